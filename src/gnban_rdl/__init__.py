@@ -1,0 +1,1 @@
+"""Retail demand forecasting with graph neural basis attention."""
