@@ -1,0 +1,1 @@
+"""The verbs, each one call that takes and returns data frames."""

@@ -1,0 +1,57 @@
+"""This process's place among those that torchrun started. Without torchrun it is rank 0 of 1."""
+
+import atexit
+import os
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def rank() -> int:
+    return int(os.environ.get("RANK", 0))
+
+
+def world() -> int:
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
+def share(n: int) -> slice:
+    """This rank's part of `n` things. The parts are contiguous, in rank order, and differ by at most one."""
+    return slice(n * rank() // world(), n * (rank() + 1) // world())
+
+
+def start() -> None:
+    """Join the other ranks, once. CPU tensors travel by gloo, and CUDA tensors by NCCL."""
+    if world() == 1:
+        return
+    import torch
+    import torch.distributed as dist
+
+    if dist.is_initialized():
+        return
+    if torch.cuda.is_available():
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
+    dist.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo")
+    atexit.register(lambda: dist.destroy_process_group() if dist.is_initialized() else None)
+
+
+def gather(value: T) -> list[T]:
+    """Every rank's value in rank order on rank 0, and just its own on any other."""
+    if world() == 1:
+        return [value]
+    import torch.distributed as dist
+
+    values: list[Any] | None = [None] * world() if rank() == 0 else None
+    dist.gather_object(value, values)
+    return values or [value]
+
+
+def broadcast(value: T) -> T:
+    """Rank 0's value, on every rank."""
+    if world() == 1:
+        return value
+    import torch.distributed as dist
+
+    values = [value]
+    dist.broadcast_object_list(values)
+    return values[0]

@@ -1,0 +1,1 @@
+"""Forecasts against what happened. docs/metrics.md defines each score."""
