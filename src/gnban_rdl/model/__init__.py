@@ -1,0 +1,1 @@
+"""The graph encoder, the heads, and the two networks that are built from them."""

@@ -1,0 +1,68 @@
+"""Every average that the default recipe takes over a window's history, as the columns of one matrix."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from gnban_rdl.data.panel import Step
+from gnban_rdl.graph.seasons import DAYS, YEAR
+
+
+class Rhythm(NamedTuple):
+    nodes: tuple[int, ...]  # the steps in each sales node, newest first
+    spans: tuple[int, ...]  # of the trailing means
+    half_life: float  # of the level
+    cycle: int  # steps in a week, or 1
+
+
+RHYTHMS = {
+    "day": Rhythm((1,) * 14 + (7,) * 10 + (14,) * 24, (1, 3, 7, 14, 28, 56, 112, 182, 364), 14, 7),
+    "week": Rhythm((1,) * 13 + (4,) * 13, (1, 2, 3, 4, 6, 9, 13, 26, 52), 4, 1),
+    "month": Rhythm((1,) * 12 + (3,) * 8, (1, 2, 3, 6, 12, 24), 3, 1),
+}
+LONG_MEMORY = 0.003  # every step's least weight in the level, so that a pause in sales does not take it to zero
+
+
+class Pooling(nn.Module):
+    weights: Tensor  # [L, averages]
+    level: Tensor  # [L]
+
+    def __init__(self, step: Step, horizon: int) -> None:
+        super().__init__()
+        rhythm, year = RHYTHMS[step], YEAR[step]
+        self.past, self.cycle = sum(rhythm.nodes), rhythm.cycle
+        sizes = torch.tensor(rhythm.nodes)
+        oldest = sizes.cumsum(0)
+        self.node_lags = torch.stack([oldest, oldest - sizes + 1], 1).flip(0)
+
+        lag = torch.arange(self.past, 0, -1)[:, None]  # [L, 1]
+        spans = torch.tensor(rhythm.spans)
+        distance = lag + torch.arange(horizon)  # [L, H] from a past step to a forecast step
+        months = distance * DAYS[step] / DAYS["month"]
+        same_weekday = (lag + torch.arange(self.cycle)) % self.cycle == 0
+
+        def recent(lag: Tensor) -> Tensor:
+            return 0.5 ** ((lag - 1) / rhythm.half_life) * (lag > 0) * (lag <= self.past - year)
+
+        blocks = {
+            "nodes": (lag <= self.node_lags[:, 0]) & (lag >= self.node_lags[:, 1]),
+            "spans": lag <= spans,
+            "spans_last_year": (lag > year) & (lag <= year + spans[spans <= self.past - year]),
+            "level": recent(lag) + LONG_MEMORY,
+            "level_last_year": recent(lag - year),
+            "weekday": same_weekday,
+            "weekday_lately": same_weekday * 0.5 ** (lag / (3 * rhythm.half_life)),
+            "day_of_month": (1 - (months - months.round()).abs() * DAYS["month"] / 2.5).clamp(min=0) * (months > 0.5),
+            "around_last_year": (1 - (distance - year).abs() / (self.cycle + 1)).clamp(min=0),
+        }
+        self.sizes = {name: block.shape[1] for name, block in blocks.items()}
+        self.register_buffer("weights", torch.cat([block.float() for block in blocks.values()], 1), persistent=False)
+        self.register_buffer("level", blocks["level"][:, 0], persistent=False)
+
+    def forward(self, values: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
+        """The weighted sums and counts [..., averages] of values [..., L] that are zero where not `seen`."""
+        return (values @ self.weights).float(), (seen @ self.weights).float()
+
+    def named(self, averages: Tensor) -> dict[str, Tensor]:
+        return dict(zip(self.sizes, averages.split(list(self.sizes.values()), -1), strict=True))

@@ -1,0 +1,59 @@
+"""The two recipes, as settings of one implementation."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+
+from gnban_rdl.errors import GnbanError
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    batch_size: PositiveInt
+    learning_rate: PositiveFloat
+    weight_decay: float = Field(0, ge=0)
+    width: PositiveInt  # of a series' embedding
+    node_width: PositiveInt  # of a sales node's embedding
+    precision: Literal["auto", "float32"] = "auto"  # auto multiplies in bfloat16 where the hardware can
+    cuda_graphs: bool = True
+
+
+class PaperSettings(Settings):
+    batch_size: PositiveInt = 128
+    learning_rate: PositiveFloat = 1e-3
+    width: PositiveInt = 64
+    node_width: PositiveInt = 64
+    neighbours: PositiveInt = 256
+    epochs: PositiveInt = 50
+    patience: PositiveInt = 10
+
+
+class DefaultSettings(Settings):
+    batch_size: PositiveInt = 256
+    learning_rate: PositiveFloat = 4e-3
+    weight_decay: float = Field(0.05, ge=0)
+    width: PositiveInt = 128
+    node_width: PositiveInt = 32
+    step_width: PositiveInt = 48  # of a forecast step's context
+    steps: PositiveInt | None = None  # None takes them from the size of the data
+    tweedie_power: float = Field(1.2, gt=1, lt=2)
+    volume_power: float = Field(0.7, ge=0)  # a window is drawn in proportion to its recent sales to this power
+    half_life: PositiveFloat = 365  # days after which a window is drawn half as often
+    attribute_dropout: float = Field(0.3, ge=0, lt=1)
+    young_share: float = Field(0.05, ge=0, lt=1)  # of windows, whose history is cut as if the series were new
+    groups: bool = True
+    drivers: bool = True
+    last_year: bool = True
+    x: dict[str, Any] = {}
+
+
+def recipe_settings(recipe: str, changes: dict[str, Any]) -> Settings:
+    kind = PaperSettings if recipe == "paper" else DefaultSettings
+    try:
+        return kind(**changes)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise GnbanError(
+            f"Setting {first['loc'][0]}: {first['msg']}. The {recipe} recipe has {', '.join(kind.model_fields)}."
+        ) from None

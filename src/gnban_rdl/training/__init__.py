@@ -1,0 +1,1 @@
+"""Which windows a network sees, and how it is fitted to them."""
