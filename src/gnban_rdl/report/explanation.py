@@ -1,0 +1,73 @@
+"""One series' forecast, as words, data frames, a page or a picture."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gnban_rdl.errors import GnbanError
+from gnban_rdl.output.atomic import replacing
+from gnban_rdl.output.tables import write_table
+from gnban_rdl.report.page import series_page
+from gnban_rdl.report.split import split
+from gnban_rdl.report.views import Views
+from gnban_rdl.report.words import sentences
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    view: Views  # of one series
+
+    def __repr__(self) -> str:
+        return f"{self.name}: {self.sentence}"
+
+    @property
+    def name(self) -> str:
+        return self.view.names()[0]
+
+    @property
+    def sentence(self) -> str:
+        return sentences(self.view)[0]
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """A row per forecast step. `forecast` is `level` times the `*_factor` columns, or plus the `*_units` ones."""
+        view = self.view
+        columns = {name: view.arrays[name] for name in ("forecast", "actual") if name in view.arrays}
+        columns |= {f"q{level}": values for level, values in sorted(view.of_kind("quantile").items())}
+        if shares := split(view):
+            columns["level"] = shares.level
+            columns |= {f"{part.name.replace(':', '_', 1)}_factor": part.factor for part in shares.parts}
+            columns |= {f"{part.name.replace(':', '_', 1)}_units": part.units for part in shares.parts}
+        return pd.DataFrame(
+            {"date": pd.to_datetime(view.context.dates)} | {name: values[0] for name, values in columns.items()}
+        )
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The latest observed steps."""
+        return pd.DataFrame({"date": pd.to_datetime(self.view.context.past), "actual": self.view.arrays["history"][0]})
+
+    @property
+    def attention(self) -> pd.DataFrame:
+        """A row per node of the past, with the lags that it spans (1 is the origin) and each block's weight on it."""
+        lags = np.array(self.view.context.node_lags, dtype=np.int64).reshape(-1, 2)
+        weights = {block: values[0] for block, values in self.view.of_kind("attention").items()}
+        return pd.DataFrame({"oldest_lag": lags[:, 0], "newest_lag": lags[:, 1]} | weights)
+
+    def save(self, path: str | Path) -> None:
+        """As a page (.html), a picture (.png) or `frame` (.csv, .parquet)."""
+        path = Path(path)
+        if path.suffix in (".csv", ".parquet"):
+            write_table(self.frame, path)
+        elif path.suffix == ".html":
+            with replacing(path) as draft:
+                draft.write_text(series_page(self.view), encoding="utf-8")
+        elif path.suffix == ".png":
+            from gnban_rdl.report.picture import save_picture
+
+            with replacing(path) as draft:
+                save_picture(self.view, draft)
+        else:
+            raise GnbanError(f"Cannot write {path.name}: end its name with .html, .png, .csv or .parquet.")

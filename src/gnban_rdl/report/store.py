@@ -1,0 +1,71 @@
+"""The views of all series in one Parquet file, from which one series is read without the others."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gnban_rdl.errors import GnbanError
+from gnban_rdl.report.packing import rounded
+from gnban_rdl.report.views import Context, Views
+
+FILE = "explain.parquet"
+LABEL = "label:"
+ROWS_PER_GROUP = 4096
+ATTENTION_BITS = 7  # within 0.4%; the weights are half of all values, and are only ever drawn
+
+
+def write_views(views: Views, folder: Path) -> None:
+    schema = _table(views.take(slice(1))).schema.with_metadata({"context": json.dumps(asdict(views.context))})
+    with pq.ParquetWriter(
+        folder / FILE, schema, compression="zstd", use_dictionary=False, write_statistics=False
+    ) as writer:
+        for first in range(0, len(views), ROWS_PER_GROUP):
+            writer.write_table(_table(views.take(slice(first, first + ROWS_PER_GROUP))))
+
+
+def _table(views: Views) -> pa.Table:
+    columns = {LABEL + name: pa.array(values, pa.string()) for name, values in views.labels.items()}
+    columns["total"] = pa.array(views.arrays["forecast"].sum(axis=1))
+    for name, array in views.arrays.items():
+        values = rounded(array, ATTENTION_BITS) if name.startswith("attention:") else array
+        columns[name] = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+    return pa.table(columns)
+
+
+def read_view(folder: Path, series: Mapping[str, object] | None) -> Views:
+    """The one series with these labels; without any, the largest."""
+    path = folder / FILE
+    if not path.is_file():
+        raise GnbanError(f"{folder} has no {FILE}: name the output folder of a forecast.")
+    try:
+        with pq.ParquetFile(path) as file:
+            context = Context(**json.loads(file.schema_arrow.metadata[b"context"]))
+            columns = [name for name in file.schema_arrow.names if name.startswith(LABEL)]
+            labels = file.read(columns).to_pandas().rename(columns=lambda name: name.removeprefix(LABEL))
+            row = _find(labels, series, context.ids) if series else int(np.argmax(file.read(["total"])["total"]))
+            table = file.read_row_group(row // ROWS_PER_GROUP).slice(row % ROWS_PER_GROUP, 1)
+    except (pa.ArrowException, OSError) as error:
+        raise GnbanError(f"{path} is damaged: run the forecast again.") from error
+    table = table.drop_columns([*columns, "total"])
+    arrays = {name: table[name][0].values.to_numpy()[None] for name in table.column_names}
+    return Views(context, labels.iloc[[row]].reset_index(drop=True), arrays)
+
+
+def _find(labels: pd.DataFrame, series: Mapping[str, object], ids: list[str]) -> int:
+    chosen = np.ones(len(labels), dtype=bool)
+    for column, value in series.items():
+        if column not in labels:
+            raise GnbanError(f"No column {column!r} names a series here: use {', '.join(ids)}.")
+        chosen &= (labels[column] == str(value)).to_numpy()
+    rows = np.flatnonzero(chosen)
+    if len(rows) == 1:
+        return int(rows[0])
+    asked = ",".join(f"{column}={value}" for column, value in series.items())
+    example = ",".join(f"{column}={labels[column].iloc[rows[0] if len(rows) else 0]}" for column in ids)
+    raise GnbanError(f"{len(rows) or 'No'} series match {asked!r}: name exactly one, such as {example!r}.")
