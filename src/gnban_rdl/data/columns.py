@@ -1,0 +1,129 @@
+"""The role and kind of each column besides the ids, the time and the target.
+
+All that is inferred here looks only at the rows up to the origin, which are called `seen`.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from gnban_rdl.data.grid import Grid, joined
+from gnban_rdl.data.panel import Column, Kind
+from gnban_rdl.data.rows import Rows, lookup, recoded
+from gnban_rdl.data.spec import TaskSpec
+from gnban_rdl.data.values import as_numbers, as_text, is_blank, require_numbers
+
+NO_LABEL = "none"
+MAX_INFERRED_LABELS = 1_000
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a table's rows lie, and where the panel's series and steps find them."""
+
+    grid: Grid
+    seen: np.ndarray  # [table rows] bool
+    row: np.ndarray  # [series]
+    slot: np.ndarray  # [steps]
+    sparse: bool = False
+
+
+@dataclass
+class Columns:
+    """Collects the columns of one table after another."""
+
+    spec: TaskSpec
+    static: pd.DataFrame
+    notes: list[str]
+    timed: dict[str, Column] = field(default_factory=dict)
+
+    def title(self, table: str, name: str) -> str:
+        """The first column of a name keeps it, and later ones are called table.name."""
+        taken = {title.casefold() for title in (*self.static, *self.timed, self.spec.time, self.spec.target)}
+        return f"{table}.{name}" if name.casefold() in taken else name
+
+    def typed(self, rows: Rows, name: str, title: str, seen: np.ndarray) -> pd.Categorical:
+        """Take a column out of `rows`, with floats or text for its values."""
+        spec, column = self.spec, rows.pop(name)
+        values, where = column.categories, rows.where(name)
+        grouping = title not in spec.numerical and any(title in level for level in spec.levels)
+        if title not in (*spec.categorical, *spec.multicategorical, *spec.text) and not grouping:
+            numbers = as_numbers(values, spec, where, rows.semicolons)
+            evidence = used(column, seen) & ~is_blank(values)
+            evidence = evidence if evidence.any() else ~is_blank(values)
+            share = np.isfinite(numbers[evidence]).mean() if evidence.any() else 1
+            are_codes = as_text(values[evidence]).str.fullmatch(r"0\d+").any()
+            # A known column of numbers with a typing error in it must not turn into labels unnoticed.
+            inferred = not are_codes and share >= (0.75 if title in spec.known else 1)
+            if inferred or title in (*spec.numerical, *spec.combine, spec.price, spec.out_of_stock):
+                advice = ": correct it, or list the column under `categorical`"
+                return recoded(column, pd.Series(require_numbers(values, numbers, where, advice)))
+        text = as_text(values).astype(object)
+        text = text.map(joined) if title in spec.multicategorical else text
+        return recoded(column, text.where(text != "").astype(object))
+
+    def may_be_static(self, title: str) -> bool:
+        return title not in (*self.spec.known, *self.spec.past, self.spec.price, self.spec.out_of_stock)
+
+    def add_static(self, title: str, column: pd.Categorical, at: Placement) -> None:
+        latest = at.grid.latest(column, at.seen)[at.row]
+        if is_numerical(column):
+            self.static[title] = lookup(latest, latest.categories, np.nan)
+        else:
+            self.static[title] = lookup(latest, latest.categories.to_numpy(object), NO_LABEL)
+
+    def add_timed(self, title: str, column: pd.Categorical, at: Placement) -> Column | None:
+        spec, known = self.spec, title in self.spec.known
+        labels: tuple[str, ...] = ()
+        kind: Kind = "numerical"
+        if is_numerical(column):
+            values = at.grid.numbers(column, spec.combine.get(title, "max" if title == spec.out_of_stock else "mean"))
+        elif title not in spec.columns() and (count := used(column, at.seen).sum()) > MAX_INFERRED_LABELS:
+            self.notes.append(f"{title} has {count:,} labels and is left out; list it under `categorical` to keep it.")
+            return None
+        else:
+            kind, labels, values = self._labelled(title, column, at)
+        if at.sparse:
+            values[~at.grid.filled] = labels.index(NO_LABEL) if labels else 0
+        self.timed[title] = Column(title, kind, known, values, at.row, at.slot, labels)
+        return self.timed[title]
+
+    def is_empty(self, title: str, column: pd.Categorical, at: Placement) -> bool:
+        """Whether there is nothing to learn from the column, and nothing in the task that counts on it."""
+        spec = self.spec
+        needed = (*spec.known, *spec.static, *spec.numerical, *spec.categorical, *spec.multicategorical, *spec.text)
+        empty = title not in (*needed, spec.price, spec.out_of_stock) and not used(column, at.seen).any()
+        if empty and not title.startswith("(column "):
+            self.notes.append(f"{title} is empty and is left out.")
+        return empty
+
+    def _labelled(self, title: str, column: pd.Categorical, at: Placement) -> tuple[Kind, tuple[str, ...], np.ndarray]:
+        several = title in self.spec.multicategorical
+        if at.grid.surplus:
+            column, united = at.grid.united(column)
+            several |= title not in self.spec.categorical and bool(at.seen[united].any())
+        # Where a column has been empty before, as one of events is on most days, empty is a label and not a gap.
+        if at.sparse or (column.codes[at.seen] < 0).any():
+            column = column.add_categories({NO_LABEL} - set(column.categories)).fillna(NO_LABEL)
+        names = column.categories.tolist()
+        early, ever = used(column, at.seen), used(column, slice(None))
+        if at.sparse:
+            early[names.index(NO_LABEL)] = ever[names.index(NO_LABEL)] = True
+        # Labels that first appear after the origin come last, so that they move no other.
+        order = sorted(np.flatnonzero(ever).tolist(), key=lambda code: (not early[code], names[code]))
+        position = np.zeros(len(names), np.float32)
+        position[order] = np.arange(len(order))
+        values = at.grid.place(lookup(column, position, np.nan))
+        return "multicategorical" if several else "categorical", tuple(names[code] for code in order), values
+
+
+def is_numerical(column: pd.Categorical) -> bool:
+    return column.categories.dtype == float
+
+
+def used(column: pd.Categorical, rows: np.ndarray | slice) -> np.ndarray:
+    """Which of the column's distinct values occur in `rows`."""
+    occurs = np.zeros(len(column.categories) + 1, bool)
+    occurs[column.codes[rows]] = True
+    return occurs[:-1]

@@ -1,0 +1,113 @@
+"""The other tables, joined to the series by their keys and to the calendar by their own step."""
+
+import numpy as np
+import pandas as pd
+
+from gnban_rdl.data.clock import STEPS, clock_for, day_numbers, own_step, written
+from gnban_rdl.data.columns import NO_LABEL, Columns, Placement, is_numerical
+from gnban_rdl.data.grid import Grid, match
+from gnban_rdl.data.rows import Rows, listed, lookup
+from gnban_rdl.data.spec import Table, TaskSpec
+from gnban_rdl.data.timeline import Timeline, pop_days
+from gnban_rdl.data.values import as_text
+from gnban_rdl.errors import GnbanError
+
+
+def join(columns: Columns, timeline: Timeline, table: Table, rows: Rows) -> None:
+    """Add a table's columns. They keep its grain, so no join can multiply sales."""
+    spec, name = columns.spec, rows.table
+    time = table.time or (spec.time if spec.time in rows.columns else None)
+    keys = _keys(columns, table, rows)
+    if not keys and not time:
+        raise GnbanError(f"Table {name!r} shares no column with the series or their dates: give its `keys` or `time`.")
+    count = len(rows)
+    of_series, of_rows = match(columns.static, {theirs: rows.pop(own) for own, theirs in keys.items()}, count)
+    if time:
+        column, days = pop_days(rows, time, spec)
+        slot_of_day, slot = _slots(spec, timeline, table, days, name)
+        day, place = lookup(column, days, 0), lookup(column, slot_of_day, 0)
+    else:
+        day = place = np.zeros(count, np.int64)
+        slot = np.where(np.arange(len(timeline.dates)) < timeline.observed + spec.horizon, 0, -1)
+
+    kept = (of_rows >= 0) & (place >= 0)
+    if not kept.any() and not table.sparse:
+        raise GnbanError(f"No row of table {name!r} matches the sales on {listed([*keys, time] if time else keys)}.")
+    if not kept.all():
+        rows.columns = {title: values[kept] for title, values in rows.columns.items()}
+        of_rows, place, day = of_rows[kept], place[kept], day[kept]
+    grid = Grid(of_rows, place, (int(of_series.max()) + 1, int(max(slot.max(), place.max(initial=0))) + 1), name)
+    if not table.sparse and (unmatched := np.count_nonzero(~grid.filled.any(axis=1)[of_series])):
+        columns.notes.append(f"{unmatched:,} series have no row in {name}, so its columns are missing for them.")
+    if grid.surplus:
+        columns.notes.append(f"{len(grid.shared):,} rows of {name} share their keys and step, and are merged.")
+    last_seen = slot[: timeline.origin + 1].max()
+    at = Placement(grid, place <= last_seen, of_series, slot, table.sparse)
+
+    for own in sorted(rows.columns):
+        title = columns.title(name, own)
+        values = columns.typed(rows, own, title, at.seen)
+        if columns.is_empty(title, values, at):
+            continue
+        may_differ = title in spec.combine or (time and not is_numerical(values))
+        if not may_differ and (row := _conflict(grid, day, values)) is not None:
+            series = columns.static.iloc[int(np.argmax(of_series == of_rows[row]))]
+            key = [f"{ours} {series[theirs]}" for ours, theirs in keys.items()] + [written(day[row])] * bool(time)
+            raise GnbanError(
+                f"Table {name!r} gives several values of {own!r} for {listed(key)}: "
+                "remove the duplicates, or set the table's `keys` and `time`, or a rule under `combine`."
+            )
+        if title in (*spec.static, *spec.text) or not (time or title in (*spec.known, spec.price)):
+            columns.add_static(title, values, at)
+            if title in spec.combine and not time:
+                columns.static[title] = grid.numbers(values, spec.combine[title])[of_series, 0].astype(float)
+        else:
+            columns.add_timed(title, values, at)
+
+
+def _keys(columns: Columns, table: Table, rows: Rows) -> dict[str, str]:
+    """The table's key columns, each with the static column that it matches: by default, those named alike."""
+    static = {name.casefold(): name for name in columns.static}
+    if table.keys is None:
+        shared = {own: static[own.casefold()] for own in rows.columns if own.casefold() in static}
+        keys = {own: theirs for own, theirs in shared.items() if theirs in columns.spec.id} or shared
+    else:
+        if strangers := [theirs for theirs in table.keys.values() if theirs.casefold() not in static]:
+            raise GnbanError(
+                f"Table {rows.table!r} joins on {strangers[0]!r}, which is neither an id nor a static column of an "
+                "earlier table."
+            )
+        keys = {own: static[theirs.casefold()] for own, theirs in table.keys.items()}
+    for theirs in keys.values():  # a key is a name, even where it is written as a number
+        columns.static[theirs] = as_text(columns.static[theirs]).fillna(NO_LABEL).to_numpy(object)
+    return keys
+
+
+def _slots(
+    spec: TaskSpec, timeline: Timeline, table: Table, days: np.ndarray, name: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """The slot of each of the table's `days`, and of each of the panel's steps; -1 where there is none."""
+    distinct = np.unique(days)
+    step = table.step or own_step(distinct)
+    clock = clock_for(distinct, step)
+    if STEPS.index(step) < STEPS.index(timeline.clock.step):
+        # Weekly sales may be dated by their first day or their last, and a wrong guess would leak a week.
+        undecided = timeline.clock.step == "week" and timeline.one_date_a_step and not spec.week_start
+        if undecided and ((distinct - day_numbers(timeline.dates[:1])) % 7).any():
+            raise GnbanError(f"Table {name!r} is daily and the sales are weekly: set `week_start` to place its days.")
+        # A week counts towards the month in which it ends, so that no month holds later days.
+        clock, days = timeline.clock, days + 6 * (step == "week")
+    periods = clock.period(day_numbers(timeline.dates))
+    slot, slot_of_day = periods - periods[0], clock.period(days) - periods[0]
+    slot_of_day[slot_of_day > slot[-1]] = -1
+    reach = max(slot_of_day.max(initial=0), slot[timeline.observed + spec.horizon - 1] if table.sparse else 0)
+    return slot_of_day, np.where(slot <= reach, slot, -1)
+
+
+def _conflict(grid: Grid, day: np.ndarray, column: pd.Categorical) -> int | None:
+    """A row whose value differs from that of another with the same keys and date."""
+    shared = grid.shared
+    rows = pd.DataFrame({"key": grid.row[shared], "day": day[shared], "value": column.codes[shared]}, index=shared)
+    rows = rows[rows.value >= 0].drop_duplicates()
+    rows = rows[rows.duplicated(["key", "day"])].sort_values(["key", "day"])
+    return int(rows.index[0]) if len(rows) else None

@@ -1,0 +1,109 @@
+"""From a task to its panel."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_float_dtype
+
+from gnban_rdl.data import cache
+from gnban_rdl.data.database import Database, connect, task_files
+from gnban_rdl.data.joins import join
+from gnban_rdl.data.panel import Column, Panel
+from gnban_rdl.data.relbench_folder import with_relbench_tables
+from gnban_rdl.data.rows import listed, read_rows
+from gnban_rdl.data.sales import read_sales
+from gnban_rdl.data.spec import TaskSpec
+from gnban_rdl.errors import GnbanError
+
+
+def load_panel(
+    spec: TaskSpec,
+    data: Path | None = None,
+    frames: Mapping[str, Any] | None = None,
+    origin: pd.Timestamp | None = None,
+) -> Panel:
+    """Read a task's tables from the folder `data`, or from pandas or Polars `frames` that stand in for them by name.
+
+    The panel holds every step. `origin` only bounds the rows that roles, kinds and static values come from.
+    """
+    folder, frames = Path(data or spec.folder or "."), frames or {}
+    origin = None if origin is None else pd.Timestamp(origin).tz_localize(None)
+    spec = with_relbench_tables(spec, folder)
+    paths = task_files(spec, folder, frames)
+    entry = None if frames else cache.entry_for(spec, paths, origin)
+    if entry and (panel := cache.read(entry)) is not None:
+        return panel
+    with connect(spec, paths, frames) as database:
+        panel = _assemble(spec, database, origin)
+    if entry and entry == cache.entry_for(spec, paths, origin):  # or a file changed while it was read
+        cache.write(entry, panel)
+    return panel
+
+
+def pin_roles(spec: TaskSpec, panel: Panel) -> TaskSpec:
+    """The task with all that was inferred written down, so that newer data is read as this data was."""
+    static = [name for name in panel.static if name not in spec.id]
+    kinds = {name: "numerical" if is_float_dtype(panel.static[name]) else "categorical" for name in static}
+    kinds |= {column.name: column.kind for column in panel.columns}
+    pinned: dict[str, Any] = {
+        kind: [name for name in kinds if kinds[name] == kind and name not in spec.text]
+        for kind in ("numerical", "categorical", "multicategorical")
+    }
+    pinned["past"] = [column.name for column in panel.columns if not column.known]
+    return spec.model_copy(update={**pinned, "static": static, "step": panel.step})
+
+
+def _assemble(spec: TaskSpec, database: Database, origin: pd.Timestamp | None) -> Panel:
+    _check_names(spec, database)
+    sales = read_sales(spec, read_rows(database, spec, spec.sales), origin)
+    columns, timeline = sales.columns, sales.timeline
+    for name, table in spec.tables.items():
+        if name != spec.sales:
+            join(columns, timeline, table, read_rows(database, spec, name))
+    if spec.out_of_stock:
+        if spec.out_of_stock not in columns.timed:
+            raise GnbanError(f"`out_of_stock` names {spec.out_of_stock!r}, which is not a column of a dated table.")
+        _hide_stock_outs(sales.target, columns.timed.pop(spec.out_of_stock), columns.notes)
+
+    steps = max([timeline.observed, *(np.count_nonzero(c.slot >= 0) for c in columns.timed.values() if c.known)])
+    timed = tuple(replace(column, slot=column.slot[:steps]) for column in columns.timed.values())
+    panel = Panel(
+        sales.keys, columns.static, timeline.clock.step, timeline.dates[:steps], sales.target, timed, dict(spec.text)
+    )
+    return replace(panel, notes=tuple(columns.notes), fingerprint=_fingerprint(panel))
+
+
+def _check_names(spec: TaskSpec, database: Database) -> None:
+    """Refuse a misspelt column before any long read."""
+    tables = {name: database.table(name).columns for name in spec.tables}
+    titles = [title for name, own in tables.items() for column in own for title in (column, f"{name}.{column}")]
+    present = {title.strip().casefold() for title in titles}
+    for name in spec.columns():
+        if name.casefold() not in present:
+            columns = dict.fromkeys(titles[::2])
+            raise GnbanError(f"There is no column {name!r} in {listed(tables)}: the columns are {listed(columns, 30)}.")
+
+
+def _hide_stock_outs(target: np.ndarray, flags: Column, notes: list[str]) -> None:
+    marked = flags.dense(slice(target.shape[1])) > 0
+    target[marked] = np.nan
+    notes.append(
+        f"{np.count_nonzero(marked):,} targets are marked by {flags.name} as out of stock, and count as unknown."
+    )
+
+
+def _fingerprint(panel: Panel) -> str:
+    """A hash of what was read, which no order of rows and no format of file changes."""
+    digest = hashlib.sha256(f"{panel.step} {panel.dates[0]:%Y-%m-%d} {panel.target.shape}".encode())
+    digest.update(panel.static.to_json(orient="split", index=False).encode())
+    digest.update(panel.target.data)
+    for column in panel.columns:
+        digest.update(repr((column.name, column.kind, column.known, column.labels)).encode())
+        for array in (column.values, column.row, column.slot):
+            digest.update(array.data)
+    return digest.hexdigest()[:16]
