@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gnban_rdl import distributed
-from gnban_rdl.api.selection import origins, started_series, top_series
 from gnban_rdl.baselines import YEAR
 from gnban_rdl.data.panel import Panel, calendar
 from gnban_rdl.data.spec import TaskSpec
@@ -18,6 +18,7 @@ from gnban_rdl.forecaster import QUANTILES, Forecaster, Options, Prediction
 from gnban_rdl.models import GNBAN, MODELS, model_class
 from gnban_rdl.outcome import Outcome
 from gnban_rdl.scoring.scorer import Scorer
+from gnban_rdl.scoring.selection import origins, started_series, top_series
 
 
 def task_options(spec: TaskSpec, options: Options) -> Options:
@@ -80,20 +81,27 @@ def evaluate(
             rivals = {rival: Prediction(mean) for rival, mean in baselines.items() if rival != name}
             scores = {model: scorer.scores(forecast) for model, forecast in {name: prediction, **rivals}.items()}
     metrics = {
-        "task": spec.name,
-        "model": name,
-        "origin": f"{origin:%Y-%m-%d}",
-        "horizon": spec.horizon,
-        "step": panel.step,
+        **facts(spec, name, history),
         "windows": len(histories),
-        "series": len(history),
         "left_out": {"not_started": len(top) - len(chosen), "not_top": len(panel) - len(top)},
-        "fingerprint": panel.fingerprint,
-        "notes": list(panel.notes),
         "seconds": seconds,
         "scores": scores,
     }
     return Outcome(spec.name, name, spec.target, history, dates, prediction, actual, baselines, metrics)
+
+
+def facts(spec: TaskSpec, model: str, history: Panel) -> dict[str, Any]:
+    """What metrics.json says of the data."""
+    return {
+        "task": spec.name,
+        "model": model,
+        "origin": f"{history.origin:%Y-%m-%d}",
+        "horizon": spec.horizon,
+        "step": history.step,
+        "series": len(history),
+        "fingerprint": history.fingerprint,
+        "notes": list(history.notes),
+    }
 
 
 @contextmanager

@@ -13,7 +13,7 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> np.ndarray:
 
 
 def total(values: np.ndarray, axis: int | None = None) -> np.ndarray:
-    return np.nansum(values, axis, dtype=np.float64)
+    return np.asarray(np.nansum(values, axis, dtype=np.float64))
 
 
 def mean(values: np.ndarray, axis: int | None = None) -> np.ndarray:

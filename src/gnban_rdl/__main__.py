@@ -1,0 +1,3 @@
+from gnban_rdl.cli import main
+
+main()
