@@ -24,6 +24,10 @@ MAX_BYTES = 20 << 30
 ABANDONED_SECONDS = 3_600
 
 
+def root() -> Path:
+    return Path(os.environ.get("GNBAN_CACHE") or user_cache_path("gnban-rdl"))
+
+
 def entry_for(spec: TaskSpec, paths: Mapping[str, Path], origin: pd.Timestamp | None) -> Path | None:
     """Where this input's panel is kept, or None if it is quick enough to read again."""
     stats = {str(path): path.stat() for path in paths.values()}
@@ -34,8 +38,7 @@ def entry_for(spec: TaskSpec, paths: Mapping[str, Path], origin: pd.Timestamp | 
     code = [path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
     libraries = [version(name) for name in ("duckdb", "pandas")]
     key = json.dumps([files, spec.model_dump_json(), str(origin), code, libraries])
-    root = Path(os.environ.get("GNBAN_CACHE") or user_cache_path("gnban")) / "panels"
-    return root / f"panel-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+    return root() / "panels" / f"panel-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 
 
 def read(entry: Path) -> Panel | None:
@@ -92,12 +95,12 @@ def _listing(entry: Path) -> dict[str, list[int]]:
     return {name: [stat.st_size, stat.st_mtime_ns] for name, stat in stats.items()}
 
 
-def _prune(root: Path) -> None:
+def _prune(folder: Path) -> None:
     total = 0
-    for place, entry in enumerate(sorted(root.glob("panel-*"), key=lambda path: -path.stat().st_mtime_ns)):
+    for place, entry in enumerate(sorted(folder.glob("panel-*"), key=lambda path: -path.stat().st_mtime_ns)):
         total += sum(size for size, _ in _listing(entry).values())
         if place and (place >= MAX_ENTRIES or total > MAX_BYTES):
             shutil.rmtree(entry, ignore_errors=True)
-    for draft in root.glob("draft-*"):
+    for draft in folder.glob("draft-*"):
         if time.time() - draft.stat().st_mtime > ABANDONED_SECONDS:
             shutil.rmtree(draft, ignore_errors=True)

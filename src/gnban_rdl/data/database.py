@@ -16,6 +16,7 @@ from gnban_rdl.data.files import csv_layout, locate, unpacked
 from gnban_rdl.data.spec import File, TaskSpec
 from gnban_rdl.errors import GnbanError
 
+DUCKDB_SUFFIXES = (".duckdb", ".ddb", ".db")
 MEMORY_LIMIT = "2GB"  # DuckDB spills to disk past this, which leaves the memory to the panel
 
 
@@ -37,6 +38,14 @@ def task_files(spec: TaskSpec, folder: Path, frames: Mapping[str, Any]) -> dict[
             elif not entry.if_absent:
                 raise GnbanError(f"There is no file {entry.file} in {folder}.")
     return paths
+
+
+def duckdb_tables(path: Path) -> list[str]:
+    try:
+        with duckdb.connect(path, read_only=True) as connection:
+            return [name for (name,) in connection.execute("show tables").fetchall()]
+    except duckdb.Error as error:
+        raise GnbanError(_one_line(str(error), {"": path})) from error
 
 
 class Database:
@@ -68,7 +77,7 @@ class Database:
                 self._note_schema(name, pq.read_schema(path))
             except (pa.ArrowException, OSError) as error:
                 raise GnbanError(f"{path} is cut off or is not a Parquet file.") from error
-        elif path.suffix.lower() in (".duckdb", ".ddb", ".db"):
+        elif path.suffix.lower() in DUCKDB_SUFFIXES:
             self.connection.execute(f"attach if not exists {literal(path)} as {quoted(str(path))} (read_only)")
             source = f"{quoted(str(path))}.{'.'.join(map(quoted, (entry.table or name).split('.')))}"
             self.typed.add(name)

@@ -63,7 +63,7 @@ def recoded(column: pd.Categorical, values: pd.Series) -> pd.Categorical:
     return pd.Categorical.from_codes(lookup(column, _narrow(codes, len(distinct)), -1), distinct, validate=False)
 
 
-def read_rows(database: Database, spec: TaskSpec, name: str) -> Rows:
+def read_rows(database: Database, spec: TaskSpec, name: str, limit: int | None = None) -> Rows:
     """Stream a table out of DuckDB. Its columns take the task's spelling, and empty rows are dropped."""
     relation, table = database.table(name), spec.tables.get(name, Table())
     spelling = {column.casefold(): column for column in (*(table.keys or ()), table.time or "", *spec.columns())}
@@ -79,6 +79,7 @@ def read_rows(database: Database, spec: TaskSpec, name: str) -> Rows:
         raise GnbanError(f"Table {name!r} has {len(selected):,} columns to read, and the limit is 1 to {MAX_COLUMNS}.")
 
     query = relation.project(", ".join(f"{value} as c{place}" for place, value in enumerate(selected.values())))
+    query = query.limit(limit) if limit else query
     rows = Rows(name, {}, database.is_text(name), database.delimiters.get(name) == ";")
     parts: dict[str, list[tuple[np.ndarray, pa.Array]]] = {title: [] for title in selected}
     for batch in query.to_arrow_reader(WIDE_BATCH_ROWS if wide else BATCH_ROWS):

@@ -23,6 +23,10 @@ TIME_OF_DAY = r"(?:T|,? +)\d{1,2}:\d{2}.*$"
 ZONED = r".*\d:\d{2}(?:\.\d+)? ?(?:Z|UTC|[+-]\d{2}(?::?\d{2})?)"
 
 
+class AmbiguousDates(GnbanError):
+    """Dates that can be read in two ways."""
+
+
 def as_text(values: pd.Index | pd.Series) -> pd.Series:
     """One spelling for a value of any type, so that 7, 7.0 and "7" match, and "007" does not."""
     values = pd.Series(values).reset_index(drop=True)
@@ -111,7 +115,7 @@ def _dates(text: pd.Series, given: str | None, where: str) -> pd.DatetimeIndex:
         if (differs := dates != whole[0][1]).any():
             example = min(text[differs])
             first, second = (f.replace("-", re.sub(r"\d", "", example)[0]) for f in (whole[0][0], form))
-            raise GnbanError(
+            raise AmbiguousDates(
                 f"{where} holds ambiguous dates such as {example!r}: set `date_format` to '{first}' or '{second}'."
             )
     return whole[0][1]
