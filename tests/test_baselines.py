@@ -27,8 +27,8 @@ def test_when_days_are_old_or_unknown_then_the_mean_skips_them():
 
 
 def test_when_sales_doubled_in_a_year_then_last_year_doubles_too():
-    past = [10] * 6 + [30, 40] + [1] * 44 + [20] * 6
-    assert forecast("last-year", [past], 2, step="week") == [[60, 80]]
+    past = [10] * 6 + [30, 40] + [1] * 44 + [10, 40] * 3
+    assert forecast("last-year", [past], 2, step="week") == [pytest.approx([60, 80])]
 
 
 def test_when_a_model_is_unknown_then_the_message_lists_the_models():

@@ -1,3 +1,4 @@
+import re
 import shlex
 import subprocess
 import sys
@@ -109,3 +110,13 @@ def test_when_ctrl_c_is_pressed_then_one_line_says_so(gnban, monkeypatch):
     monkeypatch.setattr(gnban_rdl, "run", interrupted)
     code, printed = gnban(f"run {TASK} --out out")
     assert (code, printed.count("\n"), "Stopped" in printed) == (130, 1, True)
+
+
+def test_when_the_manuals_commands_run_in_order_then_each_succeeds(gnban):
+    page = Path(__file__).parents[1] / "docs/commands.md"
+    for line in "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)).splitlines():
+        if line.startswith("gnban "):
+            assert gnban(line.removeprefix("gnban "))[0] == 0, line
+        else:
+            subprocess.run(line, shell=True, check=True)
+    assert pd.read_parquet("planned/what_if.parquet")["change"].any()

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from gnban_rdl.api.fitting import fit, forecast, run
     from gnban_rdl.api.model import Model
     from gnban_rdl.api.predicting import future, predict
-    from gnban_rdl.api.preparing import check, export, init
-    from gnban_rdl.registry import relbench_task, tasks
+    from gnban_rdl.api.preparing import check, export, init, relbench_task
+    from gnban_rdl.registry import tasks
     from gnban_rdl.report import explain
     from gnban_rdl.simulator import simulate
 
@@ -21,8 +21,8 @@ _MODULES = {
     "api.fitting": ["fit", "forecast", "run"],
     "api.model": ["Model"],
     "api.predicting": ["future", "predict"],
-    "api.preparing": ["check", "export", "init"],
-    "registry": ["relbench_task", "tasks"],
+    "api.preparing": ["check", "export", "init", "relbench_task"],
+    "registry": ["tasks"],
     "report": ["explain"],
     "simulator": ["simulate"],
 }

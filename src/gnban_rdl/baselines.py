@@ -6,7 +6,7 @@ import numpy as np
 
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.forecaster import QUANTILES, Options, Prediction
-from gnban_rdl.scoring.errors import mean, ratio, total
+from gnban_rdl.scoring.errors import mean, ratio
 
 SEASON = {"day": 7, "week": 52, "month": 12}
 YEAR = {"day": 364, "week": 52, "month": 12}
@@ -59,14 +59,15 @@ class LastYear(Naive):
     def rule(self, history: Panel) -> np.ndarray:
         year, steps = YEAR[history.step], GROWTH_STEPS[history.step]
         window = _last(history.target, year + steps)
-        now, then = window[:, -steps:], window[:, :steps]
-        both = ~np.isnan(now + then)
-        return _repeated(history, year) * ratio(total(now * both, 1), total(then * both, 1))[:, None]
+        ratios = ratio(window[:, -steps:], window[:, :steps])
+        growth = np.exp(mean(np.log(np.where(ratios > 0, ratios, np.nan)), 1))  # a geometric mean, without zeros
+        return _repeated(history, year) * growth[:, None]
 
 
 def _last(target: np.ndarray, steps: int) -> np.ndarray:
     """The last `steps` steps, NaN before the data begins."""
-    return np.pad(target[:, -steps:], ((0, 0), (max(0, steps - target.shape[1]), 0)), constant_values=np.nan)
+    lacking = steps - target.shape[1]
+    return np.pad(target, ((0, 0), (lacking, 0)), constant_values=np.nan) if lacking > 0 else target[:, -steps:]
 
 
 def _repeated(history: Panel, period: int) -> np.ndarray:

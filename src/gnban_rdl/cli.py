@@ -1,6 +1,7 @@
 """The `gnban` command: a thin layer on the Python calls, which are imported only when a command runs."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -117,8 +118,9 @@ def backtest(
     settings: o.Settings = None,
 ) -> None:
     """Score models side by side, each trained afresh at several origins."""
-    options = o.training(recipe, seed, device, settings) | {"out": out, "csv": csv}
-    _done(out, gnban.backtest(task, data, windows=windows, models=models or "gnban", origin=origin, **options))
+    options = o.training(recipe, seed, device, settings)
+    names = models or ["gnban"]
+    _done(out, gnban.backtest(task, data, windows=windows, models=names, origin=origin, out=out, csv=csv, **options))
 
 
 @app.command()
@@ -152,8 +154,10 @@ def predict(
     device: o.Device = None,
 ) -> None:
     """Forecast from the newest data with a saved model."""
-    options = o.tables(out, quantiles, by, csv) | {"allow_missing": allow_missing, "device": device}
-    table = gnban.predict(model, data, future=future, what_if=what_if, **options)
+    options = o.tables(out, quantiles, by, csv)
+    table = gnban.predict(
+        model, data, future=future, what_if=what_if, allow_missing=allow_missing, device=device, **options
+    )
     if what_if and distributed.rank() == 0:
         after, change = table[["forecast", "change"]].astype(float).sum()
         print(f"What if: {change:+,.1f} units in total, from {after - change:,.1f} to {after:,.1f}.")
@@ -182,7 +186,9 @@ def explain(
     from gnban_rdl.output.folder import EXPLANATION
 
     out = out or folder / EXPLANATION
-    explanation = gnban.explain(folder, o.pairs(o.names(series), "--series") or None, out)
+    # Only a comma that starts another KEY= separates, so that an id may hold commas.
+    ids = o.pairs(re.split(r",(?=[^,=]*=)", series), "--series") if series else None
+    explanation = gnban.explain(folder, ids, out)
     print(f"{explanation.name}: {explanation.sentence}\nWrote {out}")
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -14,9 +14,6 @@ from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.spec import TaskSpec, read_spec
 from gnban_rdl.download import fetch, holds
 from gnban_rdl.errors import GnbanError
-
-if TYPE_CHECKING:
-    from gnban_rdl.relbench_io.task import ForecastTask
 
 PLUGIN_GROUP = "gnban_rdl.tasks"
 BUILT_IN = Path(__file__).parent / "tasks"
@@ -64,15 +61,6 @@ def open_task(task: str | Path | TaskSpec, data: str | Path | None = None) -> So
     if data is None and found.download and not holds(found.folder or Path(), found):
         data = fetch(found, found.download)
     return Source(found, None if data is None else Path(data))
-
-
-def relbench_task(task: str | Path | TaskSpec, data: str | Path | None = None) -> "ForecastTask":
-    """Any task as a RelBench `EntityTask`, whose `dataset` is the RelBench `Dataset`."""
-    from gnban_rdl.relbench_io.dataset import ForecastDataset
-    from gnban_rdl.relbench_io.task import ForecastTask
-
-    source = open_task(task, data)
-    return ForecastTask(ForecastDataset(source.spec, source.panel()))
 
 
 def _built_in() -> dict[str, Path]:

@@ -71,7 +71,7 @@ def test_when_a_backtest_has_three_windows_then_they_lie_end_to_end():
 
 
 def test_when_the_history_is_too_short_then_one_line_says_what_is_needed():
-    with pytest.raises(GnbanError, match=r"too short: 10 days, of which 7 would be held out.*needs 8"):
+    with pytest.raises(GnbanError, match=r"too short: it has 10 days.*needs 8 to learn from, besides the 7"):
         evaluate(spec_of(7), panel_of([range(10)]), naive())
 
 

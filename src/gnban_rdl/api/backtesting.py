@@ -16,7 +16,7 @@ from gnban_rdl.api.results import Result, output, provenance, write_metrics, wri
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.outcome import Outcome
 from gnban_rdl.output.tables import forecast_table, write_table
-from gnban_rdl.scoring.selection import top_series
+from gnban_rdl.scoring.selection import top_rows
 
 
 def backtest(
@@ -43,10 +43,11 @@ def backtest(
     with output(out) as folder:
         source = inputs.open_source(task, data)
         whole, days = inputs.held_out(source, windows, origin)
-        panel = top_series(source.spec, whole, days[0])
+        top = top_rows(source.spec, whole, days[0])
         runs, tables = [], []
         for day in days:
-            outcomes = []
+            panel = (whole if day == days[0] else source.panel(day)).select(top)
+            outcomes: list[Outcome] = []
             for contender in contenders:
                 choices, forecaster = untrained(source.spec, contender, folder)
                 shown = bool(folder) and day == days[-1] and not outcomes

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -19,10 +19,10 @@ from gnban_rdl.registry import Source, open_task
 from gnban_rdl.scoring.hierarchy import group_numbers
 from gnban_rdl.scoring.selection import origins, top_series
 
-Task = str | Path | TaskSpec
-Table = str | Path | pd.DataFrame  # a Polars frame does as well
-Data = Table | Mapping[str, pd.DataFrame] | None
-Names = str | Sequence[str]
+Task: TypeAlias = str | Path | TaskSpec
+Table: TypeAlias = str | Path | pd.DataFrame  # a Polars frame does as well
+Data: TypeAlias = Table | Mapping[str, pd.DataFrame] | None
+Names: TypeAlias = str | Sequence[str]
 
 CHOICES = ("model", "recipe", "seed", "device", "settings", "warm_start", "progress")
 LISTED = 3  # missing rows in a message
@@ -34,7 +34,8 @@ def open_source(task: Task, data: Data) -> Source:
         return open_task(task)
     if not isinstance(data, str | Path):
         source = open_task(task)
-        return replace(source, frames=dict(data) if isinstance(data, Mapping) else {source.spec.sales: data})
+        frames = data if isinstance(data, Mapping) else {source.spec.sales: data}
+        return replace(source, frames={**(source.frames or {}), **frames})
     path = Path(data).absolute()
     if not path.exists():
         raise GnbanError(f"There is no file or folder {data}.")
@@ -48,7 +49,7 @@ def open_source(task: Task, data: Data) -> Source:
     return replace(source, spec=spec.model_copy(update={"tables": tables}))
 
 
-def held_out(source: Source, count: int, last: str | date | None) -> tuple[Panel, list[pd.Timestamp]]:
+def held_out(source: Source, count: int = 1, last: str | date | None = None) -> tuple[Panel, list[pd.Timestamp]]:
     """The panel and `count` origins to score, with the columns' roles inferred from the data up to the first."""
     try:
         end = pd.Timestamp(date.fromisoformat(last) if isinstance(last, str) else last or source.spec.origin)

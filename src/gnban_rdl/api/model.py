@@ -51,7 +51,7 @@ class Model:
         record, arrays = read_model(Path(folder))
         options = Options(**record["options"], device=device)
         model_options({"model": options.model})
-        forecaster = model_class(options.model).restore(options, record["description"], arrays)
+        forecaster = model_class(options.model).restore(options, record["state"], arrays)
         return cls(TaskSpec.model_validate(record["task"]), options, forecaster, record["plugin"], data, future)
 
     def write(self, folder: Path) -> None:
@@ -61,7 +61,7 @@ class Model:
             "task": self.spec.model_dump(mode="json"),
             "plugin": self.plugin,
             "options": {name: getattr(self.options, name) for name in SAVED_OPTIONS},
-            "description": description,
+            "state": description,
         }
         write_model(folder, content, arrays)
 

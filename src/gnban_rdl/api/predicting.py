@@ -56,7 +56,7 @@ def predict(
             explain=bool(folder),
             fit=False,
         )
-        extra = {}
+        extra: dict[str, np.ndarray] = {}
         if what_if is not None:
             before, after = np.concatenate(distributed.gather(model.unchanged)), outcome.prediction.mean
             extra["change"] = after - before

@@ -1,12 +1,16 @@
 """The verbs that look at data and train nothing."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from gnban_rdl.api.inputs import Data, Task, open_source
+from gnban_rdl.api.inputs import Data, Task, held_out, open_source
 from gnban_rdl.data.describe import describe
 from gnban_rdl.data.propose import propose
+
+if TYPE_CHECKING:
+    from gnban_rdl.relbench_io.task import ForecastTask
 
 
 def init(*files: str | Path) -> str:
@@ -29,4 +33,13 @@ def export(task: Task, data: Data = None, *, out: str | Path) -> None:
     from gnban_rdl.relbench_io.export import export as write
 
     source = open_source(task, data)
-    write(source.spec, source.panel(), Path(out))
+    write(source.spec, held_out(source)[0], Path(out))
+
+
+def relbench_task(task: Task, data: Data = None) -> "ForecastTask":
+    """Any task as a RelBench `EntityTask`, whose `dataset` is the RelBench `Dataset`."""
+    from gnban_rdl.relbench_io.dataset import ForecastDataset
+    from gnban_rdl.relbench_io.task import ForecastTask
+
+    source = open_source(task, data)
+    return ForecastTask(ForecastDataset(source.spec, held_out(source)[0]))

@@ -17,27 +17,29 @@ def origins(spec: TaskSpec, panel: Panel, count: int = 1, last: pd.Timestamp | N
     position = panel.position(pd.Timestamp(end)) if end else panel.observed - 1 - span
     first = position - (count - 1) * span
     if first < spec.horizon:
-        held_out = panel.observed - 1 - first
+        later = panel.observed - 1 - first
+        held_out = f", besides the {later} that are held out" if later else ""
         raise GnbanError(
-            f"The history is too short: {panel.observed} {panel.step}s, of which {held_out} would be held out. "
-            f"A horizon of {spec.horizon} needs {spec.horizon + 1} to learn from."
-            if held_out
-            else f"The history is too short: {panel.observed} {panel.step}s, "
-            f"and a horizon of {spec.horizon} needs {spec.horizon + 1} to learn from."
+            f"The history is too short: it has {panel.observed} {panel.step}s, "
+            f"and a horizon of {spec.horizon} needs {spec.horizon + 1} to learn from{held_out}."
         )
     return list(panel.dates[first : position + 1 : span])
 
 
 def top_series(spec: TaskSpec, panel: Panel, origin: pd.Timestamp) -> Panel:
+    return panel.select(top_rows(spec, panel, origin))
+
+
+def top_rows(spec: TaskSpec, panel: Panel, origin: pd.Timestamp) -> np.ndarray | slice:
     """The task's best sellers from its start up to the validation window, which is the horizon before `origin`."""
     if spec.top_series is None or len(panel) <= spec.top_series:
-        return panel
+        return slice(None)
     first = int(panel.dates.searchsorted(pd.Timestamp(spec.start))) if spec.start else 0
     sales = panel.target[:, first : max(first, panel.position(origin) + 1 - spec.horizon)]
     volume = np.concatenate([np.nansum(block, 1, dtype=np.float64) for block in _blocks(sales)])
     # A series that starts after the origin must not take a place, even among those that sold nothing.
     ranking = np.lexsort((~_started(panel, origin), -volume))
-    return panel.select(np.sort(ranking[: spec.top_series]))
+    return np.sort(ranking[: spec.top_series])
 
 
 def started_series(panel: Panel, origin: pd.Timestamp) -> Panel:
