@@ -4,9 +4,9 @@ The stock stack is RelBench's `make_pkey_fkey_graph` and `HeteroGraphSAGE`, torc
 `NeighborLoader` on pyg-lib, with the 22-query head as the paper writes it (stock_side.py). pyg-lib is not on PyPI,
 so that side gets an environment of its own:
 
-    micromamba create -y -p ./.stock -c conda-forge python=3.11 pyg-lib=0.4.0 "pytorch=2.7.1=cpu*" pip
-    .stock/bin/python -m pip install torch-geometric==2.8.1 pytorch-frame==0.3.0 relbench==3.0.2 duckdb
-    .venv/bin/python experiments/stock_stack.py --data DIR --stock-python .stock/bin/python
+    micromamba create -y -p ~/stock -c conda-forge python=3.11 pyg-lib=0.4.0 "pytorch=2.7.1=cpu*" pip
+    ~/stock/bin/python -m pip install torch-geometric==2.8.1 pytorch-frame==0.3.0 relbench==3.0.2 duckdb
+    .venv/bin/python experiments/stock_stack.py --data DIR --stock-python ~/stock/bin/python
 
 DIR holds m5/, or is itself a folder of M5's files. Both sides use 256 neighbours, 64 dimensions and batches of 128,
 and the same columns and days. Rates include the loader. Times leave out imports, and start with an empty cache.
@@ -94,7 +94,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--stock-python", default=sys.executable, help="an interpreter that has pyg-lib")
-    parser.add_argument("--seconds", type=float, default=5, help="how long each rate is measured")
+    parser.add_argument("--seconds", type=float, default=4, help="how long each rate is measured")
     args = parser.parse_args()
     folder = args.data / "m5" if (args.data / "m5").is_dir() else args.data
     source = open_task("m5", folder)

@@ -71,7 +71,9 @@ def test_folder_with_real_sales_is_refused_and_kept(tmp_path):
     assert (tmp_path / "sales.csv").read_text() == "mine"
 
 
-@pytest.mark.parametrize("size", [{"stores": 0}, {"days": 5}, {"items": 10**9}, {"seed": -1}, {"horizon": 800}])
+@pytest.mark.parametrize(
+    "size", [{"stores": 0}, {"days": 5}, {"items": 10**9}, {"seed": -1}, {"horizon": 800, "days": 900}]
+)
 def test_impossible_size_is_refused(size):
     with pytest.raises(GnbanError):
         simulate(**size)

@@ -1,10 +1,10 @@
 """Fetch a task's files, once, from the address or the Kaggle page that its task file names."""
 
-import os
 import tempfile
 import zipfile
 from pathlib import Path
 
+from gnban_rdl.data import cache
 from gnban_rdl.data.files import locate
 from gnban_rdl.data.spec import Download, TaskSpec
 from gnban_rdl.errors import GnbanError
@@ -35,12 +35,11 @@ def _archive(url: str, sha256: str) -> Path:
     import pooch
 
     # Named by content, so that another version of the data can never pass for this one.
-    cache = Path(os.environ.get("GNBAN_CACHE") or pooch.os_cache("gnban-rdl")) / "downloads"
-    folder = cache / sha256.lower()
+    folder = cache.root() / "downloads" / sha256.lower()
     if folder.is_dir():
         return folder
-    cache.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache) as draft:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
         with zipfile.ZipFile(pooch.retrieve(url, f"sha256:{sha256}", "data.zip", draft, progressbar=True)) as archive:
             archive.extractall(Path(draft, "files"))
         try:

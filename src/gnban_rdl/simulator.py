@@ -10,14 +10,15 @@ import yaml
 
 from gnban_rdl.data.load import load_panel
 from gnban_rdl.data.panel import Panel
-from gnban_rdl.data.spec import TaskSpec
+from gnban_rdl.data.spec import MAX_HORIZON, TaskSpec
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.output.atomic import replacing
 
 FIRST_DAY = pd.Timestamp("2023-01-02")  # a Monday, so that price weeks are calendar weeks
-MAX_ROWS = 200_000_000
+MAX_ROWS = 100_000_000
 DEPARTMENTS = {"bakery": "food", "drinks": "food", "cleaning": "home", "garden": "home"}
 REGIONS = ("north", "south")
+WEEKDAYS = (-0.2, -0.25, -0.2, -0.05, 0.2, 0.4, 0.1)  # logs of the usual effects, from Monday
 # name: month, day, log of the usual effect
 EVENTS = {
     "Winter sale": (1, 20, 0.3),
@@ -76,6 +77,8 @@ def simulate(
     """Simulate every item in every store. With `out`, also write the tables as CSV files beside their task.yaml."""
     if seed < 0 or min(stores, items, days, horizon) < 1 or days > 36_500 or horizon > days:
         raise GnbanError("Simulate at least 1 store and 1 item, from one horizon to 36,500 days, with a seed from 0.")
+    if horizon > MAX_HORIZON:
+        raise GnbanError(f"The longest horizon is {MAX_HORIZON} days.")
     if stores * items * days > MAX_ROWS:
         raise GnbanError(f"stores x items x days is {stores * items * days:,}; the simulator's limit is {MAX_ROWS:,}.")
     task = TASK.format(horizon=horizon)
@@ -112,9 +115,9 @@ def _retailer(spec: TaskSpec, rng: np.random.Generator, stores: int, items: int,
     for position, (month, day_of_month, _) in enumerate(EVENTS.values()):
         event[(dates.month == month) & (dates.day == day_of_month)] = position
 
-    weekly = np.float32([-0.2, -0.25, -0.2, -0.05, 0.2, 0.4, 0.1]) + normal(0, 0.1, kinds, 7)  # [departments, 7]
+    weekly = np.array(WEEKDAYS, np.float32) + normal(0, 0.1, kinds, 7)  # [departments, 7]
     yearly = 0.25 * np.sin(2 * np.pi * (years + normal(0, 1, kinds, 1)))  # [departments, dates]
-    lift = np.float32([*(effect for *_, effect in EVENTS.values()), 0])
+    lift = np.array([*(effect for *_, effect in EVENTS.values()), 0], np.float32)
     elasticity = normal(-1.6, 0.2, kinds, 1)[department] + normal(0, 0.1, items, 1)[item]  # [series, 1]
     logs = {
         "level": normal(1.5, 0.9, items, 1)[item] + normal(0, 0.3, stores, 1)[store] + normal(0, 0.2, series, 1),
@@ -136,7 +139,9 @@ def _retailer(spec: TaskSpec, rng: np.random.Generator, stores: int, items: int,
         "sales": _rows(keys, dates[:days], day[:days] >= launch, units=units, out_of_stock=out_of_stock),
         "items": item_table,
         "stores": store_table,
-        "prices": _rows(keys, dates[::7], np.arange(weeks) >= launch // 7, time="week", price=price),
+        "prices": _rows(keys, dates[::7], np.arange(weeks) >= launch // 7, price=price).rename(
+            columns={"date": "week"}
+        ),
         "promotions": _rows(keys, dates, promoted & (day >= launch), promotion=np.array(1)),
         "calendar": pd.DataFrame({"date": dates[event >= 0], "event": np.array(list(EVENTS))[event[event >= 0]]}),
     }
@@ -153,13 +158,11 @@ def _spells(rng: np.random.Generator, series: int, days: int, every: int, length
     return reduce(np.logical_or, (starts[:, shift : shift + days] for shift in range(length)))
 
 
-def _rows(
-    keys: pd.DataFrame, dates: pd.DatetimeIndex, present: np.ndarray, /, time: str = "date", **columns: np.ndarray
-) -> pd.DataFrame:
+def _rows(keys: pd.DataFrame, dates: pd.DatetimeIndex, present: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
     """A row for each true cell of `present` [series, dates]."""
     series, step = np.nonzero(present)
     values = {name: np.broadcast_to(column, present.shape)[present] for name, column in columns.items()}
-    return keys.iloc[series].reset_index(drop=True).assign(**{time: dates[step]}, **values)
+    return keys.iloc[series].reset_index(drop=True).assign(date=dates[step], **values)
 
 
 def _write(out: Path, task: str, tables: dict[str, pd.DataFrame]) -> None:

@@ -23,7 +23,7 @@ def test_known_columns_are_kept_over_the_horizon_and_no_further(db):
 
 
 def test_past_only_week_that_straddles_the_origin_is_hidden(db):
-    assert db.table_dict["foot_fall"].df["../Foot fall"].tolist() == [0, 1, 2, 3, 6, 7, 8, 9]
+    assert db.table_dict["foot_fall"].df["../Foot fall"].tolist() == [0, 6, 1, 7, 2, 8, 3, 9]
 
 
 def test_column_shared_by_a_store_hangs_on_a_table_of_stores(db):

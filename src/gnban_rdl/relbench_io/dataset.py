@@ -8,6 +8,7 @@ import pandas as pd
 from relbench.base import Database, Dataset, Table
 
 from gnban_rdl.data.panel import LABEL_SEPARATOR, Column, Panel, calendar
+from gnban_rdl.data.relbench_folder import KNOWN_AT
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.scoring.selection import origins, started_series, top_series
 
@@ -30,7 +31,7 @@ class ForecastDataset(Dataset):
 
     def make_db(self) -> Database:
         panel = self.panel
-        series, step = np.nonzero(~np.isnan(panel.target))
+        step, series = np.nonzero(~np.isnan(panel.target.T))  # in time order, so that a cut keeps the row numbers
         sales = pd.DataFrame({"series_id": series, "step_id": step, "date": self.dates[step]})
         _add(sales, self.spec.target, panel.target[series, step])
         entities = pd.DataFrame({"series_id": np.arange(len(panel))})
@@ -55,17 +56,17 @@ class ForecastDataset(Dataset):
         first = covered[np.diff(column.slot, prepend=-1)[covered] != 0]
         last = covered[np.diff(column.slot, append=-1)[covered] != 0]
         values = column.values[np.ix_(column.row if len(rows) == len(group) else rows, column.slot[first])]
-        owner, run = np.nonzero(~np.isnan(values))
+        run, owner = np.nonzero(~np.isnan(values.T))
         known_at = self._one_horizon_earlier()[first] if column.known else self.dates[last]
         starts = _whole_periods(self.dates[first])
-        frame = pd.DataFrame({"step_id": first[run], "date": starts[run], "known_at": known_at[run]})
+        frame = pd.DataFrame({"step_id": first[run], "date": starts[run], KNOWN_AT: known_at[run]})
         keys = {"step_id": "calendar"}
         if len(rows) > 1 and len(frame):
             key, parent = ("series_id", "series") if len(rows) == len(group) else _link(group, column.name, tables)
             frame.insert(0, key, owner)
             keys[key] = parent
         _add(frame, column.name, _decode(column, values[owner, run]))
-        return Table(frame, keys, time_col="known_at")
+        return Table(frame, keys, time_col=KNOWN_AT)
 
     def _one_horizon_earlier(self) -> pd.DatetimeIndex:
         one_step = calendar(self.dates[0], 1, self.panel.step).freq
@@ -74,8 +75,11 @@ class ForecastDataset(Dataset):
 
 def _whole_periods(starts: pd.DatetimeIndex) -> pd.DatetimeIndex:
     """The panel may begin in the middle of a column's week or month, which is still dated by its first day."""
-    period = starts[1:].inferred_freq
-    return pd.date_range(end=starts[-1], periods=len(starts), freq=period, unit="ns") if period else starts
+    for period in ("7D", "MS") if len(starts) > 2 else ():
+        whole = pd.date_range(end=starts[-1], periods=len(starts), freq=period, unit="ns")
+        if whole[1:].equals(starts[1:]):
+            return whole
+    return starts
 
 
 def _link(group: np.ndarray, column: str, tables: dict[str, Table]) -> tuple[str, str]:
