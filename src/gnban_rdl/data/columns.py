@@ -52,10 +52,13 @@ class Columns:
             numbers = as_numbers(values, spec, where, rows.semicolons)
             evidence = used(column, seen) & ~is_blank(values)
             evidence = evidence if evidence.any() else ~is_blank(values)
-            share = np.isfinite(numbers[evidence]).mean() if evidence.any() else 1
-            are_codes = as_text(values[evidence]).str.fullmatch(r"0\d+").any()
-            # A known column of numbers with a typing error in it must not turn into labels unnoticed.
-            inferred = not are_codes and share >= (0.75 if title in spec.known else 1)
+            spelt, is_number = as_text(values[evidence]), np.isfinite(numbers[evidence])
+            # 0123 is a code, and so is N unless there is a Y beside it.
+            are_codes = spelt.str.fullmatch(r"0\d+" if len(spelt) > 1 else r"0\d+|[A-Za-z]").any()
+            inferred = is_number.all() and not are_codes
+            if title in spec.known and not is_number.all():
+                # Prices with a typing error or a unit among them must not turn into labels unnoticed.
+                inferred = (is_number | spelt.str.fullmatch(r"\D{0,4}\d+[.,]\d+\D{0,5}")).mean() >= 0.75
             if inferred or title in (*spec.numerical, *spec.combine, spec.price, spec.out_of_stock):
                 advice = ": correct it, or list the column under `categorical`"
                 return recoded(column, pd.Series(require_numbers(values, numbers, where, advice)))

@@ -130,7 +130,8 @@ def connect(spec: TaskSpec, paths: Mapping[str, Path], frames: Mapping[str, Any]
                 elif entry.if_absent:
                     database.add_empty(name, entry.if_absent)
             database.seal(spec.timezone)
-            database.connection.execute(spec.sql or "")
+            if spec.sql:
+                database.connection.execute(spec.sql).fetchall()
             yield database
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             raise GnbanError(_one_line(str(error), paths)) from error
@@ -167,17 +168,21 @@ def _one_line(message: str, paths: Mapping[str, Path]) -> str:
     line = re.search(r"Error on Line: (\d+)", message)
     where = f"{file}, line {line[1]}," if line else file
     if width := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
-        cause = "is the file cut off?" if int(width[2]) < int(width[1]) else "does a value hold an unquoted separator?"
-        return f"{where} has {width[2]} fields where the header has {width[1]}: {cause}"
+        cause = (
+            "is it cut off, or not a row?"
+            if int(width[2]) < int(width[1])
+            else "does a value hold an unquoted separator?"
+        )
+        return f"{where} has {width[2]} of the header's {width[1]} fields: {cause}"
     causes = {
         "GZIP|gzip": "is cut off or damaged: fetch it again",
-        "unterminated quote": "has a quote that is not closed: is the file cut off?",
+        "unterminated quote": "has a quote that is not closed, so the file may be cut off",
         "Invalid unicode": "is not UTF-8 text: save it as CSV in UTF-8",
         "invalid state": "mixes kinds of line end: save it again with one kind",
     }
     for pattern, cause in causes.items():
         if re.search(pattern, message):
-            return f"{where} {cause}".removesuffix("?") + ("?" if cause.endswith("?") else ".")
+            return f"{where} {cause}."
     if column := re.search(
         r'(?:Referenced column|Column|column named) "(.+?)"(?: not found| does not exist|$)', message
     ):

@@ -39,7 +39,7 @@ def _timed(panel: Panel, column: Column) -> tuple:
     # Count at the column's own grain, with each cell weighed by the series and steps that read it.
     readers = np.bincount(slots, minlength=column.values.shape[1])
     present = np.einsum("rs,s->r", ~np.isnan(column.values), readers)[column.row].sum()
-    steps_a_slot = len(slots) / max(1, np.count_nonzero(readers))
+    steps_a_slot = len(slots) / max(1, len(set(slots)))
     step = panel.step if steps_a_slot < 1.5 else f"{steps_a_slot:.0f} {panel.step}s"
     groups = len(column.values)
     grain = step if groups == 1 else f"{groups:,} {'series' if groups == len(panel) else 'groups'} by {step}"

@@ -13,9 +13,10 @@ from gnban_rdl.data.database import connect, task_files
 from gnban_rdl.data.grid import Grid, match
 from gnban_rdl.data.load import pin_roles
 from gnban_rdl.data.panel import Column, Panel
-from gnban_rdl.data.rows import Rows, listed, lookup, read_rows
+from gnban_rdl.data.rows import Rows, listed, lookup, read_rows, recoded
 from gnban_rdl.data.spec import Table, TaskSpec
 from gnban_rdl.data.timeline import pop_days
+from gnban_rdl.data.values import as_text
 from gnban_rdl.errors import GnbanError
 
 
@@ -73,7 +74,13 @@ def _read(spec: TaskSpec, table: Any) -> Rows:
     tables = {"future": Table(file=Path(table).name if is_file else None)}
     spec = spec.model_copy(update={"tables": tables, "sources": {}, "sql": None})
     with connect(spec, task_files(spec, Path(table).parent, frames) if is_file else {}, frames) as database:
-        return read_rows(database, spec, "future")
+        rows = read_rows(database, spec, "future")
+    # Our CSV files put an apostrophe before what a spreadsheet would take for a formula.
+    for name, column in rows.columns.items() if rows.from_text else ():
+        rows.columns[name] = recoded(
+            column, as_text(column.categories).str.replace(r"^'(\s*[=+@-])", r"\1", regex=True)
+        )
+    return rows
 
 
 def _match(spec: TaskSpec, history: Panel, rows: Rows) -> tuple[np.ndarray, np.ndarray]:

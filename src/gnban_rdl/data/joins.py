@@ -27,7 +27,7 @@ def join(columns: Columns, timeline: Timeline, table: Table, rows: Rows) -> None
         slot_of_day, slot = _slots(spec, timeline, table, days, name)
         day, place = lookup(column, days, 0), lookup(column, slot_of_day, 0)
     else:
-        day = place = np.zeros(count, np.int64)
+        day = place = np.zeros_like(of_rows)
         slot = np.where(np.arange(len(timeline.dates)) < timeline.observed + spec.horizon, 0, -1)
 
     kept = (of_rows >= 0) & (place >= 0)
@@ -35,7 +35,7 @@ def join(columns: Columns, timeline: Timeline, table: Table, rows: Rows) -> None
         raise GnbanError(f"No row of table {name!r} matches the sales on {listed([*keys, time] if time else keys)}.")
     if not kept.all():
         rows.columns = {title: values[kept] for title, values in rows.columns.items()}
-        of_rows, place, day = of_rows[kept], place[kept], day[kept]
+        of_rows, place, day = (array[kept] for array in (of_rows, place, day))
     grid = Grid(of_rows, place, (int(of_series.max()) + 1, int(max(slot.max(), place.max(initial=0))) + 1), name)
     if not table.sparse and (unmatched := np.count_nonzero(~grid.filled.any(axis=1)[of_series])):
         columns.notes.append(f"{unmatched:,} series have no row in {name}, so its columns are missing for them.")

@@ -70,7 +70,8 @@ def _assemble(spec: TaskSpec, database: Database, origin: pd.Timestamp | None) -
             raise GnbanError(f"`out_of_stock` names {spec.out_of_stock!r}, which is not a column of a dated table.")
         _hide_stock_outs(sales.target, columns.timed.pop(spec.out_of_stock), columns.notes)
 
-    steps = max([timeline.observed, *(np.count_nonzero(c.slot >= 0) for c in columns.timed.values() if c.known)])
+    reaches = [int((column.slot >= 0).sum()) for column in columns.timed.values() if column.known]
+    steps = max([timeline.observed, *reaches])
     timed = tuple(replace(column, slot=column.slot[:steps]) for column in columns.timed.values())
     panel = Panel(
         sales.keys, columns.static, timeline.clock.step, timeline.dates[:steps], sales.target, timed, dict(spec.text)

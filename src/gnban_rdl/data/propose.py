@@ -37,7 +37,7 @@ def propose(files: Iterable[str | Path]) -> str:
     spec = table_spec(None, "(id)", "(time)", "(target)", 1, tables=entries, sales=min(entries), decimal=".")
     with connect(spec, task_files(spec, folder, {}), {}) as database:
         tables = {name: read_rows(database, spec, name, SAMPLE_ROWS) for name in entries}
-    times = {name: time for name, rows in tables.items() if (time := _time(rows, spec))}
+    times = {name: found for name, rows in tables.items() if (found := _time(rows, spec))}
     name, target, numbers = _sales(tables, times, spec)
     sales, (time, step) = tables.pop(name), times[name]
 
@@ -100,7 +100,7 @@ def _ids(sales: Rows, columns: list[str], numbers: list[str]) -> list[str]:
     series = pd.DataFrame({column: sales.columns[column].codes for column in ids}).drop_duplicates()
     # The first rows may be of one store, or of one item a store, so these stay.
     doubtful = [column for column in ids if series[column].nunique() > 1 and not _named([column], "^(store|shop)")]
-    for column in sorted(reversed(doubtful), key=lambda column: series[column].nunique()):
+    for column in sorted(doubtful, key=lambda column: (series[column].nunique(), -doubtful.index(column))):
         others = [other for other in ids if other != column]
         if others and not series.duplicated(others).any():
             ids = others
@@ -119,12 +119,15 @@ def _joins(
     def repeats(rows: Rows, names: list[str]) -> bool:
         return not names or bool(pd.DataFrame({name: rows.columns[name].codes for name in names}).duplicated().any())
 
+    def id_columns(name: str) -> list[str]:
+        return [column for column in tables[name].columns if column.casefold() in map(str.casefold, ids)]
+
     lines, dated = [], []
-    for name in sorted(tables, key=lambda name: (name in times, name)):
+    # Tables with a row for each item or store come first, because others may join through them.
+    for name in sorted(tables, key=lambda name: (repeats(tables[name], id_columns(name)), name in times, name)):
         rows = tables[name]
         time = [times[name][0]] if name in times else []
-        keys = [column for column in rows.columns if column.casefold() in map(str.casefold, ids)]
-        keys = keys or [c for c, values in rows.columns.items() if c not in time and overlaps(c, values)]
+        keys = id_columns(name) or [c for c, values in rows.columns.items() if c not in time and overlaps(c, values)]
         time = time if repeats(rows, keys) else []  # an opening date does not make a table of stores dated
         entry = entries[name] | {"keys": keys} | ({"time": time[0]} if time else {})
         if repeats(rows, keys + time):
@@ -147,7 +150,8 @@ def _entries(files: Iterable[str | Path]) -> tuple[Path, Entries]:
         paths += sorted(p for p in path.iterdir() if re.search(DATA_FILE, p.name)) if path.is_dir() else [path]
     if not paths:
         raise GnbanError("Give at least one CSV, Parquet or DuckDB file.")
-    folder, entries = Path(os.path.commonpath([path.resolve().parent for path in paths])), {}
+    folder = Path(os.path.commonpath([path.resolve().parent for path in paths]))
+    entries: Entries = {}
     for path in paths:
         file = {"file": path.resolve().relative_to(folder).as_posix()}
         inside = (

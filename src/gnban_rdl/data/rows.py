@@ -6,6 +6,7 @@ Text is then parsed once for each distinct value, and a type is judged on all of
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -123,7 +124,9 @@ def _merged(parts: list[tuple[np.ndarray, pa.Array]], trim: bool) -> pd.Categori
         return pd.Categorical([])
     values = pa.concat_arrays([dictionary for _, dictionary in parts])
     if pa.types.is_string(values.type):
-        values = pc.utf8_trim_whitespace(values) if trim else values
+        values = (
+            pa.array([normalize("NFC", text.strip()) for text in values.to_pylist()], pa.string()) if trim else values
+        )
         values = pc.if_else(pc.equal(values, ""), None, values)
     merged, distinct = pd.factorize(values.to_pandas(date_as_object=False))
     tables = np.split(_narrow(merged, len(distinct)), np.cumsum([len(dictionary) for _, dictionary in parts])[:-1])

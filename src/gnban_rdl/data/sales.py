@@ -30,16 +30,16 @@ def read_sales(spec: TaskSpec, rows: Rows, origin: pd.Timestamp | None) -> Sales
         raise GnbanError(f"Table {rows.table!r} has no rows.")
     notes: list[str] = []
     time, days = pop_days(rows, spec.time, spec)
-    keys, series = _series(rows, spec.id)
+    keys, series = _series(rows, spec.id, notes)
     amounts, where = rows.pop(spec.target), rows.where(spec.target)
     numbers = as_numbers(amounts.categories, spec, where, rows.semicolons)
     amounts = recoded(amounts, pd.Series(require_numbers(amounts.categories, numbers, where)))
 
     if rows.runs and not spec.step:
         raise GnbanError(f"{where} holds lists, so the task must give their `step`.")
-    distinct = np.unique(days)
     # Lists are dated by their first step alone, so the gaps between those dates mean nothing.
-    clock = sales_clock(spec, distinct[:1] if rows.runs else distinct, rows.where(spec.time))
+    distinct = days.min(keepdims=True) if rows.runs else np.unique(days)
+    clock = sales_clock(spec, distinct, rows.where(spec.time))
     if rows.runs:
         ends = lookup(time, clock.period(days), 0) + [len(run) for run in rows.runs]
         last_day = clock.start(ends.max()) - 1
@@ -66,7 +66,7 @@ def read_sales(spec: TaskSpec, rows: Rows, origin: pd.Timestamp | None) -> Sales
     return Sales(keys, timeline, target, columns)
 
 
-def _series(rows: Rows, names: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
+def _series(rows: Rows, names: list[str], notes: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
     """The distinct ids in their natural order, and each row's place among them."""
     series, keys, ranks = np.zeros(len(rows), np.int32), pd.DataFrame(index=[0]), np.empty((0, 1), np.int64)
     for name in names:
@@ -74,6 +74,10 @@ def _series(rows: Rows, names: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
         if empty := int((column.codes < 0).sum()):
             raise GnbanError(f"{rows.where(name)} is empty in {empty:,} of its rows, and every row needs an id.")
         values = column.categories
+        plain = as_text(values).str.normalize("NFKC").str.lower().str.rstrip(".")
+        if plain.duplicated().any():
+            alike = sorted(values[plain == plain[plain.duplicated()].min()])
+            notes.append(f"{name} holds ids that look alike, such as {alike[0]!r} and {alike[1]!r}; they stay apart.")
         pairs = series.astype(np.int64)
         pairs *= len(values)
         pairs += column.codes

@@ -13,6 +13,7 @@ from gnban_rdl.data.values import as_days
 from gnban_rdl.errors import GnbanError
 
 MAX_GAP_DAYS = {"zero": 366, "unknown": 3_660}
+LONG_GAP_DAYS = 62
 MAX_STEPS = 20_000
 YEARS = (1900, 2199)
 
@@ -67,6 +68,10 @@ def make_timeline(
     """`days` are sorted and distinct, and `last_day` is the last with a target."""
     first, last = clock.period(np.array([days[0], last_day])).tolist()
     one_date_a_step = len(np.unique(clock.period(days))) == len(days)
+
+    gaps = np.diff(days)
+    if len(gaps) and gaps.max() > LONG_GAP_DAYS:
+        notes.append("No series has a row between {} and {}.".format(*map(written, days[gaps.argmax() :][:2])))
 
     def would_sell(start: int, end: int) -> bool:
         # A week that ends on Saturday is whole in a shop that never sells on Sundays.

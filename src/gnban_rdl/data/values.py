@@ -11,7 +11,7 @@ from gnban_rdl.errors import GnbanError
 
 BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "-", "\N{EN DASH}", "\N{EM DASH}", "\\n"]
 FLAGS = dict.fromkeys(["true", "t", "yes", "y"], "1") | dict.fromkeys(["false", "f", "no", "n"], "0")
-DECORATION = "[$€£¥%+ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'\N{RIGHT SINGLE QUOTATION MARK}]"
+DECORATION = "[$€£¥%+ '\N{RIGHT SINGLE QUOTATION MARK}]"
 LARGEST = float(np.finfo(np.float32).max)
 
 ISO = "%Y-%m-%d"
@@ -43,7 +43,7 @@ def as_numbers(values: pd.Index, spec: TaskSpec, where: str, semicolons: bool = 
     if is_numeric_dtype(values):
         numbers = values.to_numpy(float)
         return np.where(np.abs(numbers) <= LARGEST, numbers, np.nan)
-    text = as_text(values).str.lower().replace(FLAGS).str.replace("\N{MINUS SIGN}", "-")
+    text = as_text(values).str.normalize("NFKC").str.lower().replace(FLAGS).str.replace("\N{MINUS SIGN}", "-")
     text = text.str.replace(DECORATION, "", regex=True).str.replace(r"^\((.+)\)$|^(.+)-$", r"-\1\2", regex=True)
     point, comma = _with_decimal(text, ".", ","), _with_decimal(text, ",", ".")
     # Each reading is tried on the whole column, and one value that it cannot read rules it out.
@@ -61,7 +61,7 @@ def as_numbers(values: pd.Index, spec: TaskSpec, where: str, semicolons: bool = 
 
 def _with_decimal(text: pd.Series, mark: str, separator: str) -> np.ndarray:
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{separator}]\d{{2,3}})*[{separator}]\d{{3}})"
-    valid = text.str.fullmatch(rf"-?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e-?\d+)?")
+    valid = text.str.fullmatch(rf"-?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e-?\d+)?".replace(r"\d", "[0-9]"))
     plain = text.where(valid).str.replace(separator, "").str.replace(mark, ".")
     numbers = plain.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
     return np.where(np.abs(numbers) <= LARGEST, numbers, np.nan)
@@ -94,7 +94,7 @@ def _dates(text: pd.Series, given: str | None, where: str) -> pd.DatetimeIndex:
     dashed = text.str.replace(r"[-/., ]+", "-", regex=True).str.replace(
         r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex=True
     )
-    readings = {}
+    readings: dict[str, pd.DatetimeIndex] = {}
     for form in [re.sub(r"(?:T|,? +)%[HI].*", "", given), ISO] if given else DATE_FORMATS:
         try:
             dates = pd.DatetimeIndex(pd.to_datetime(text if given and not readings else dashed, "coerce", format=form))
@@ -106,6 +106,8 @@ def _dates(text: pd.Series, given: str | None, where: str) -> pd.DatetimeIndex:
     # Days mistaken for two-digit years are spread over decades.
     whole = [(form, dates) for form, dates in readings.items() if not dates.hasnans]
     whole = [(form, dates) for form, dates in whole if "%y" not in form or np.ptp(dates.year) < 20] or whole
+    if not whole and text.str.fullmatch(r"[0-9]{1,7}").all():
+        raise GnbanError(f"{where} holds numbers such as {min(text)}, not dates: write them as 2024-01-31.")
     if not whole:
         stray = min(text[min(readings.values(), key=lambda dates: dates.isna().sum()).isna()])
         raise GnbanError(
