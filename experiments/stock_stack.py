@@ -9,7 +9,8 @@ so that side gets an environment of its own:
     .venv/bin/python experiments/stock_stack.py --data DIR --stock-python ~/stock/bin/python
 
 DIR holds m5/, or is itself a folder of M5's files. Both sides use 256 neighbours, 64 dimensions and batches of 128,
-and the same columns and days. Rates include the loader. Times leave out imports, and start with an empty cache.
+and the same columns and days. Rates include the loader.
+Times leave out start-up, and ours start with an empty cache.
 """
 
 import argparse
@@ -100,8 +101,9 @@ def main() -> None:
     source = open_task("m5", folder)
     spec = source.spec
 
-    rows = {f"ours, precision {precision}": ours(source, precision, args.seconds) for precision in ("float32", "auto")}
+    # Read once before any timing, so that both sides find the files in the operating system's memory.
     history = read_history(source).since(pd.Timestamp(spec.start))
+    rows = {f"ours, precision {precision}": ours(source, precision, args.seconds) for precision in ("float32", "auto")}
     rng = np.random.default_rng(0)
     edges = [0, 1, NEIGHBOURS - 1, NEIGHBOURS, NEIGHBOURS + 1, history.observed]  # empty, short, just full, the latest
     days = np.concatenate([edges, rng.integers(history.observed + 1, size=1000 - len(edges))])
