@@ -84,3 +84,10 @@ def test_a_new_series_of_a_plain_model_with_dollars_in_its_name_is_drawn(tmp_pat
     assert list(explanation.frame) == ["date", "forecast"]
     assert explanation.attention.empty
     assert (tmp_path / "one.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_numeric_ids_are_found_by_value_and_named_with_their_column(tmp_path):
+    outcome = make_outcome(np.ones((2, 3)), Prediction(np.array([[1.0], [2]])))
+    outcome.history.keys["store"], outcome.history.keys["item"] = [4, 4], ["007", "7"]
+    report.write(outcome, tmp_path)
+    assert report.explain(tmp_path, {"store": 4, "item": "007"}).name == "store 4 · item 007"

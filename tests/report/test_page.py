@@ -67,7 +67,7 @@ def steady(series=8):
 
 def test_drilling_down_narrows_the_totals_and_the_table(show):
     page = show(steady())
-    assert page.inner_text("#total-sentence") == "360 over 1 day, 900% above the rate of the last 28 days."
+    assert page.inner_text("#total-sentence") == "360 over 1 day, 900.0% above the rate of the last 28 days."
     page.click("#breakdown .chip:text-is('aisle')")
     page.click("#breakdown td >> text=dairy")
     assert page.inner_text("#total-sentence").startswith("100 over")
@@ -125,10 +125,10 @@ def test_markup_in_any_name_shows_as_text(show, series):
 def test_past_its_budget_the_page_points_to_explain_and_keeps_whole_totals(show, monkeypatch, tmp_path):
     monkeypatch.setattr(pages, "DATA_BYTES", 0)
     monkeypatch.setattr(pages, "TABLE_BYTES", 3000)
-    outcome = steady(1000)
-    outcome.history.keys.loc[998, "item"] = "it's; $(odd)"
+    outcome = steady(1002)
+    outcome.history.keys.loc[1000, "item"] = "it's; $(odd)"
     page = show(outcome)
-    assert page.inner_text("#total-sentence").startswith("5,005,000 over")
+    assert page.inner_text("#total-sentence").startswith("5.03M over")
     assert 1 < int(page.inner_text("#list-note").split()[0]) < 1000
     page.locator("#list tbody tr").nth(1).click()
     assert shlex.split(page.inner_text("#series pre")) == [

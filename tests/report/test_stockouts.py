@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from outcomes import make_outcome
+from outcomes import from_factors, make_outcome
 
 from gnban_rdl.forecaster import Prediction
 from gnban_rdl.report.stockouts import suspect_stockouts
@@ -33,3 +33,9 @@ def test_selling_every_other_day_takes_eleven_zeros():
 )
 def test_other_gaps_are_not_suspected(history):
     assert suspect(history)[1:] == (0, 0)
+
+
+@pytest.mark.parametrize(("opening", "length"), [(1, 5), (0, 0)])
+def test_a_closure_that_was_forecast_is_not_suspected(opening, length):
+    outcome = make_outcome([[4] * 20], from_factors([[4] * 5], {"open": opening}), [[0] * 5])
+    assert suspect_stockouts(views_of(outcome)).length.item() == length

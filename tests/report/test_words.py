@@ -25,7 +25,7 @@ def sentence(prediction, history=(50, 50), columns=()):
         (column("promo", [0, 0, 0, 1], 1), [1, 5], "3.0 times its usual level, mostly from promo."),
         (column("open", [1, 1, 1, 0], 1), [1, 0], "50% below its usual level, mostly from days without open."),
         (
-            column("event", [0, 0, 1, 0], 1, kind="multicategorical", labels=("", "fair|match")),
+            column("event", [0, 0, 1, 0], 1, kind="multicategorical", labels=("none", "fair|match")),
             [1.2, 1],
             "10% above its usual level, mostly from event (fair, match).",
         ),
@@ -65,3 +65,11 @@ def test_the_verdict_sets_the_error_against_the_best_rule(forecast, tone, words)
 def test_undefined_scores_give_no_verdict():
     verdict = trust(make_outcome([[0, 0]], Prediction(np.zeros((1, 1))), actual=[[0]]))
     assert (verdict["tone"], verdict["facts"], verdict["undefined"]) == ("neutral", [], 1)
+
+
+def test_another_trained_model_is_shown_but_is_not_called_a_simple_rule():
+    outcome = make_outcome([[8, 10]], Prediction(np.full((1, 1), 13.0)), actual=[[14]])
+    outcome.metrics["scores"]["xgboost"] = {"wrmsse_vol": 0.0}
+    verdict = trust(outcome)
+    assert verdict["verdict"].endswith("best simple rule, repeating the last day.")
+    assert [model["title"] for model in verdict["models"]] == ["xgboost", "model", "repeating the last day"]

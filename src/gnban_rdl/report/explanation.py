@@ -34,7 +34,7 @@ class Explanation:
     def frame(self) -> pd.DataFrame:
         """A row per forecast step. `forecast` is `level` times the `*_factor` columns, or plus the `*_units` ones."""
         view = self.view
-        columns = {name: view.arrays[name] for name in ("forecast", "actual") if name in view.arrays}
+        columns = view.named("forecast", "actual")
         columns |= {f"q{level}": values for level, values in sorted(view.of_kind("quantile").items())}
         if shares := split(view):
             columns["level"] = shares.level

@@ -47,12 +47,11 @@ def pack_table(views: Views, columns: dict[str, np.ndarray], rows: np.ndarray) -
 
 
 def pack_views(views: Views) -> dict[str, Any]:
-    arrays = {name: views.arrays[name] for name in ("history", "forecast", "actual") if name in views.arrays}
-    shares = split(views)
+    shares, attention = split(views), views.of_kind("attention")
     return {
         "count": len(views),
         "sentences": pack_json(sentences(views)),
-        **{name: pack_array(values) for name, values in arrays.items()},
+        **{name: pack_array(values) for name, values in views.named("history", "forecast", "actual").items()},
         "bands": [
             {"width": round(100 * (high - low), 1)}
             | {end: _pack(views.arrays[f"quantile:{q}"], "quantile") for end, q in (("low", low), ("high", high))}
@@ -70,8 +69,9 @@ def pack_views(views: Views) -> dict[str, Any]:
             for part in (shares.parts if shares else [])
         ],
         "attention": [
-            {"title": BLOCKS[block][0], "colour": BLOCKS[block][1], "weights": _pack(weights, "attention")}
-            for block, weights in views.of_kind("attention").items()
+            {"title": title, "colour": colour, "weights": _pack(attention[block], "attention")}
+            for block, (title, colour) in BLOCKS.items()
+            if block in attention
         ],
     }
 

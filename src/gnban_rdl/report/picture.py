@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from gnban_rdl.report.split import Split, split
 from gnban_rdl.report.views import Views
-from gnban_rdl.report.words import sentences
+from gnban_rdl.report.words import amount, sentences
 
 BLUE, INK, GREY = "#2458c6", "#1c2433", "#7c8698"
 STYLE: dict = {
@@ -65,7 +65,7 @@ def _draw_parts(axes: Axes, view: Views, shares: Split) -> None:
     axes.axhline(0, color=GREY, linewidth=0.8)
     every = len(steps) // 7 + 1
     axes.set_xticks(steps[::every], view.context.dates[::every])
-    axes.set_title(f"What each part adds to the level of {shares.level.mean():,.2f} a {view.context.step}")
+    axes.set_title(f"What each part adds to the usual level of {amount(shares.level.mean())} a {view.context.step}")
     axes.legend(bars, [part.title for part in shares.parts], loc="upper left", bbox_to_anchor=(1, 1))
 
 
@@ -78,5 +78,6 @@ def _draw_attention(axes: Axes, view: Views) -> None:
     axes.pcolormesh(np.append(0, steps), np.arange(len(attention) + 1), shades, cmap="Blues", vmin=0)
     axes.set_xscale("function", functions=(lambda lag: np.sqrt(np.abs(lag)), np.square))
     axes.set_yticks(np.arange(len(attention)) + 0.5, list(attention))
+    axes.set_xticks(np.unique((np.array([0.02, 0.07, 0.25, 0.5, 1]) * steps[-1]).round()))
     axes.set(xlim=(steps[-1], 0), ylim=(len(attention), 0), xlabel=f"{view.context.step}s before the forecast")
     axes.set_title(f"Attention per past {view.context.step} (darker is more)")

@@ -19,10 +19,10 @@ SMALLEST_FACTOR = 1e-12  # stands in for zero, which has no logarithm
 @dataclass(frozen=True)
 class Part:
     name: str  # a block's, or `effect:` and a known column's
-    title: str
-    colour: str
     factor: np.ndarray  # [series, dates]
     units: np.ndarray  # [series, dates]
+    title: str
+    colour: str
 
 
 @dataclass(frozen=True)
@@ -58,4 +58,4 @@ def split(views: Views) -> Split | None:
         f"effect:{name}": (name, EFFECT_COLOURS[position % len(EFFECT_COLOURS)])
         for position, name in enumerate(effects)
     }
-    return Split(level, [Part(name, *looks[name], np.exp(log), units_per_log * log) for name, log in logs.items()])
+    return Split(level, [Part(name, np.exp(log), units_per_log * log, *looks[name]) for name, log in logs.items()])

@@ -7,10 +7,11 @@ import numpy as np
 from gnban_rdl.report.views import Views
 
 CHANCE = 0.001
+CLOSED = 0.01  # where the known columns leave less of the forecast than this, no sale was expected
 RULE = (
     "A run of {step}s without a sale, still going at the last observed {step} or later, that would happen less than "
     f"once in {1 / CHANCE:,.0f} times if the series sold as often as it did before the run. "
-    "A closed store or a delisted item looks the same."
+    "A delisted item or a closure that was not forecast looks the same."
 )
 
 
@@ -26,7 +27,10 @@ class Stockouts:
 def suspect_stockouts(views: Views) -> Stockouts:
     """Test each series' longest run of zeros among those that reach the origin or come after it."""
     history = views.arrays["history"]
-    sales = np.hstack([history, views.arrays.get("actual", history[:, :0])])  # [series, steps]
+    actual = views.arrays.get("actual", history[:, :0])
+    if actual.size and "part:drivers" in views.arrays:
+        actual = np.where(views.arrays["part:drivers"] < CLOSED, np.nan, actual)
+    sales = np.hstack([history, actual])  # [series, steps]
     steps = np.arange(sales.shape[1], dtype=np.int32)
     run = steps - np.maximum.accumulate(np.where(sales == 0, -1, steps), axis=1)  # zeros in a row, up to each step
     origin = history.shape[1] - 1

@@ -22,9 +22,9 @@ ATTENTION_BITS = 7  # within 0.4%; the weights are half of all values, and are o
 
 def write_views(views: Views, folder: Path) -> None:
     schema = _table(views.take(slice(1))).schema.with_metadata({"context": json.dumps(asdict(views.context))})
-    with pq.ParquetWriter(
-        folder / FILE, schema, compression="zstd", use_dictionary=False, write_statistics=False
-    ) as writer:
+    floats = [f"{name}.list.element" for name in views.arrays if name not in ("history", "actual")]
+    encoding = {"compression": "zstd", "use_dictionary": False, "use_byte_stream_split": floats}
+    with pq.ParquetWriter(folder / FILE, schema, **encoding) as writer:
         for first in range(0, len(views), ROWS_PER_GROUP):
             writer.write_table(_table(views.take(slice(first, first + ROWS_PER_GROUP))))
 

@@ -22,15 +22,18 @@ def pack_cubes(views: Views, shares: Split | None) -> list[dict[str, Any]]:
     values = _summands(views, shares)
     room = MOST_VALUES // sum(array.shape[1] for array in values.values())
     codes = {column: pd.factorize(labels)[0] for column, labels in views.labels.items()}
-    columns = sorted((column for column in codes if 0 < codes[column].max() < MOST_CELLS), key=lambda c: codes[c].max())
+    sizes = {column: code.max() + 1 for column, code in codes.items()}
+    # A column with a value for each series has nothing to sum.
+    columns = [column for column in sorted(sizes, key=sizes.__getitem__) if 1 < sizes[column] < len(views)]
     cubes: list[dict[str, Any]] = []
     starts: list[list[str]] = [[], *([column] for column in columns)]
     for start in starts:
-        if start and (codes[start[0]].max() >= room or any(start[0] in cube["columns"] for cube in cubes)):
+        if start and (sizes[start[0]] > min(room, MOST_CELLS) or any(start[0] in cube["columns"] for cube in cubes)):
             continue
-        cell, chosen = np.zeros(len(views), dtype=np.int64), []
+        cell = np.zeros(len(views), dtype=np.int64)
+        chosen: list[str] = []
         for column in dict.fromkeys(start + columns):
-            finer = pd.factorize(cell * MOST_CELLS + codes[column])[0]
+            finer = pd.factorize(cell * sizes[column] + codes[column])[0]
             if finer.max() < min(room, MOST_CELLS):
                 cell, chosen = finer, [*chosen, column]
         room -= cell.max() + 1
@@ -49,7 +52,7 @@ def pack_cubes(views: Views, shares: Split | None) -> list[dict[str, Any]]:
 
 def _summands(views: Views, shares: Split | None) -> dict[str, np.ndarray]:
     """Each is [series, width]."""
-    values = {name: views.arrays[name] for name in ("history", "forecast", "actual") if name in views.arrays}
+    values = views.named("history", "forecast", "actual")
     totals = {"series": np.ones(len(views)), "recent": views.recent()}
     if "actual" in values:
         totals["bias"] = np.nansum(values["forecast"] - values["actual"], axis=1)

@@ -6,9 +6,9 @@ from gnban_rdl.outcome import Outcome
 
 RULES = {
     "naive": "repeating the last {step}",
-    "seasonal-naive": "repeating the last season",
+    "seasonal-naive": "repeating last year",
     "mean": "the recent average",
-    "last-year": "the same time last year",
+    "last-year": "last year with recent growth",
 }
 LEVEL_WITH = 0.01  # errors closer than this are called equal
 COVERAGE_SLACK = 3  # percentage points
@@ -28,7 +28,7 @@ def trust(outcome: Outcome) -> dict[str, Any] | None:
     ours = scores[outcome.model]
     metric = "ntae" if ours.get("wrmsse_vol") is None else "wrmsse_vol"
     ranked = sorted((name for name in scores if scores[name].get(metric) is not None), key=lambda n: scores[n][metric])
-    rival = next((name for name in ranked if name != outcome.model), None)
+    rival = next((name for name in ranked if name in RULES and name != outcome.model), None)
     if rival is None or outcome.model not in ranked:
         tone, verdict = "neutral", "This forecast cannot be compared with a simple rule."
     else:
@@ -72,8 +72,14 @@ def _facts(scores: dict[str, Any], step: str) -> list[dict[str, str]]:
     if (miss := scores.get("ntae")) is not None:
         facts.append(("Miss on one series", f"{miss:.1f}%", f"of sales, for a single series on a single {step}."))
     if (bias := scores.get("bias")) is not None:
-        lean = "more" if bias > 0 else "less"
-        facts.append(("Bias", f"{bias:+.1f}%", f"Over the whole period it forecast {lean} than was sold."))
+        lean = "as much as" if abs(bias) < 0.05 else "more than" if bias > 0 else "less than"
+        facts.append(
+            (
+                "Bias",
+                f"{bias:+z.1f}%".replace("+0.0%", "0.0%").replace("-", "\N{MINUS SIGN}"),
+                f"Over the whole period it forecast {lean} was sold.",
+            )
+        )
     if coverage := {int(name): share for name, share in scores.get("coverage", {}).items() if share is not None}:
         promised = min(coverage, key=lambda width: abs(width - 95))
         gap = coverage[promised] - promised

@@ -10,7 +10,7 @@ from gnban_rdl.data.panel import LABEL_SEPARATOR, Step
 from gnban_rdl.outcome import Outcome
 from gnban_rdl.scoring import errors
 
-SHOWN = {"day": 112, "week": 104, "month": 48}  # steps of history that a view keeps
+SHOWN = {"day": 84, "week": 104, "month": 48}  # steps of history that a view keeps
 RECENT = {"day": 28, "week": 8, "month": 3}  # steps that count as recent
 
 
@@ -49,12 +49,20 @@ class Views:
         prefix = f"{kind}:"
         return {name.removeprefix(prefix): array for name, array in self.arrays.items() if name.startswith(prefix)}
 
+    def named(self, *names: str) -> dict[str, np.ndarray]:
+        """Those of these arrays that are there."""
+        return {name: self.arrays[name] for name in names if name in self.arrays}
+
     def take(self, rows: np.ndarray | slice) -> Self:
         arrays = {name: array[rows] for name, array in self.arrays.items()}
         return replace(self, labels=self.labels.iloc[rows].reset_index(drop=True), arrays=arrays)
 
     def names(self) -> list[str]:
-        return [" · ".join(ids) for ids in self.labels[self.context.ids].to_numpy()]
+        """A bare number says nothing, so it follows its column's name."""
+        return [
+            " · ".join(f"{column} {label}" if label.isdigit() else label for column, label in ids.items())
+            for ids in self.labels[self.context.ids].to_dict("records")
+        ]
 
     def recent(self) -> np.ndarray:
         """What each series would total over the forecast at its recent rate; NaN for one with no recent data."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gnban_rdl.data.columns import NO_LABEL
 from gnban_rdl.report.split import Part, split
 from gnban_rdl.report.views import RECENT, Views
 
@@ -15,6 +16,8 @@ CLOSE = 0.03  # a smaller change is not worth a cause
 
 
 def amount(value: float) -> str:
+    if abs(value) >= 1e6:
+        return f"{value / 1e6:,.2f}M"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 2):.3g}"
 
 
@@ -73,7 +76,7 @@ def _cause(views: Views, row: int, part: Part, direction: float) -> str:
         return column
     if column in views.context.categories:
         label = views.context.categories[column][int(value)]
-        return f"{column} ({label})" if label else column
+        return column if label == NO_LABEL else f"{column} ({label})"
     before = views.arrays[f"before:{column}"][row, 0]
     if np.isin(known[row], (0, 1)).all() and not before > 1:
         return column if value else f"{views.context.step}s without {column}"

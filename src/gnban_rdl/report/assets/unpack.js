@@ -24,7 +24,9 @@ async function unpack(value) {
   if (typeof value.$json === "string") return JSON.parse(new TextDecoder().decode(await inflate(value.$json)));
   if (typeof value.$floats === "string") {
     const values = floats(await inflate(value.$floats));
-    return value.width === null ? values : (row) => Array.from(values.subarray(row * value.width, (row + 1) * value.width));
+    return value.width === null
+      ? values
+      : (row) => Array.from(values.subarray(row * value.width, (row + 1) * value.width));
   }
   const entries = Object.entries(value).map(async ([key, item]) => [key, await unpack(item)]);
   return Object.fromEntries(await Promise.all(entries));
