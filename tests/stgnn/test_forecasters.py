@@ -11,6 +11,7 @@ from stgnn.shops import panel, shops
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.forecaster import Options
 from gnban_rdl.models import model_class
+from gnban_rdl.stgnn.features import features
 from gnban_rdl.stgnn.networks import StgnnNetwork
 from gnban_rdl.stgnn.one_step import MAX_SERIES
 
@@ -130,3 +131,12 @@ def test_without_the_extra_the_message_says_what_to_install(name, package, monke
     monkeypatch.setitem(sys.modules, model_class(name).module, None)
     with pytest.raises(GnbanError, match=rf"needs {package}: pip install 'gnban-rdl\[baselines\]'"):
         model_class(name)(Options(name))
+
+
+@pytest.mark.parametrize(("recipe", "lag_2"), [("paper", 99), ("default", np.log(100 / 50))])
+def test_only_the_papers_recipe_leaves_the_sales_features_in_units(recipe, lag_2):
+    history = panel([[9] * 18 + [99, 49]], ahead=1)
+    model = model_class("stgnn")(Options("stgnn", recipe, settings={"epochs": 1}))
+    model.fit(history)
+    inputs = model.prepared(np.stack(list(features(history, {}).values()), axis=-1))
+    assert inputs[0, -1, model.names.index("lag_2")] == pytest.approx(lag_2, rel=1e-5)

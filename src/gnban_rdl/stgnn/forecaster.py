@@ -1,14 +1,17 @@
 """STGNN as a forecaster."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from gnban_rdl.forecaster import Options
 from gnban_rdl.stgnn.features import IN_UNITS, last_known
 from gnban_rdl.stgnn.networks import StgnnNetwork
 from gnban_rdl.stgnn.neural import NeuralForecaster, NeuralSettings
 
 
 class StgnnSettings(NeuralSettings):
-    relative: bool = True  # False leaves the sales features in units, as the paper does
+    relative: bool  # False leaves the sales features in units, as the paper does
 
 
 class Stgnn(NeuralForecaster):
@@ -17,6 +20,9 @@ class Stgnn(NeuralForecaster):
     settings_type = StgnnSettings
     window = 12
     weight_decay = 1e-4
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(replace(options, settings={"relative": options.recipe != "paper", **options.settings}))
 
     def network(self) -> StgnnNetwork:
         return StgnnNetwork(len(self.series), len(self.names), self.settings.hidden, self.settings.dropout)
