@@ -14,6 +14,7 @@ from scipy.special import ndtri
 
 from gnban_rdl import distributed
 from gnban_rdl.data.panel import Column, Panel
+from gnban_rdl.devices import choose_device
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.forecaster import QUANTILES, Options, Prediction
 from gnban_rdl.graph.graph import Graph
@@ -40,7 +41,7 @@ class Gnban:
         self.options = options
         self.settings = recipe_settings(options.recipe, options.settings)
         self.paper = options.recipe == "paper"
-        self.device = torch.device(options.device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        self.device = choose_device(options.device)
         self.training: dict[str, Any] = {}
 
     def fit(self, history: Panel) -> None:
