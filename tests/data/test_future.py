@@ -37,8 +37,8 @@ def test_a_filled_in_file_leaves_nothing_missing_and_the_past_as_it_was(history,
 
 def test_a_row_keyed_by_a_static_column_without_a_date_changes_those_series_throughout(history):
     changed = with_future(SPEC, history, pd.DataFrame({"brand": ["y"], "price": [1], "event": ["Gala"]}))
-    rows = future_rows(SPEC, changed).astype(object).fillna("?")
-    assert rows[["price", "event"]].to_numpy().tolist() == [[7, "none"], ["?", "?"], [1, "Gala"], [1, "Gala"]]
+    rows = future_rows(SPEC, changed).fillna({"price": -1, "event": "?"})
+    assert rows[["price", "event"]].to_numpy().tolist() == [[7, "none"], [-1, "?"], [1, "Gala"], [1, "Gala"]]
     assert future_rows(SPEC, history)["price"][2] == 7
 
 

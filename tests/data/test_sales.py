@@ -1,6 +1,7 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy import nan
 from numpy.testing import assert_array_equal
@@ -80,6 +81,7 @@ def test_ids_that_differ_only_in_case_stay_apart_with_a_note(load):
 
 
 def test_polars_and_indexed_pandas_frames_give_the_plain_frames_panel(load, daily):
+    pl = pytest.importorskip("polars")
     frame = daily(units=[1, 2, 3], shelf=["x", None, "y"])
     expected = load(frame).fingerprint
     assert load(pl.from_pandas(frame).with_columns(pl.col("shelf").cast(pl.Categorical))).fingerprint == expected
@@ -113,3 +115,9 @@ def test_too_many_cells_are_refused_before_they_are_allocated(load):
     days = pd.date_range("1970-01-01", periods=19_000)
     with pytest.raises(GnbanError, match="114,000 series by 19,000 steps"):
         load(pd.DataFrame({"item": range(114_000), "date": np.tile(days, 6), "units": 1}))
+
+
+def test_long_decimal_ids_from_a_database_stay_apart(load):
+    ids = [Decimal("12345678901234567891"), Decimal("12345678901234567892")]
+    panel = load(pd.DataFrame({"item": ids, "date": "2024-01-01", "units": Decimal("1.500")}))
+    assert (panel.keys["item"].tolist(), panel.target.tolist()) == (list(map(str, ids)), [[1.5], [1.5]])

@@ -3,6 +3,7 @@ import pytest
 from numpy import nan
 from numpy.testing import assert_array_equal
 
+from gnban_rdl.data.load import load_panel
 from gnban_rdl.data.spec import table_spec
 from gnban_rdl.data.values import as_days, as_numbers
 from gnban_rdl.errors import GnbanError
@@ -85,3 +86,13 @@ def test_an_ambiguous_decimal_mark_is_refused_with_the_option_that_settles_it(te
     with pytest.raises(GnbanError, match="set `decimal`"):
         as_numbers(pd.Index([text]), task(), "units", semicolons)
     assert as_numbers(pd.Index([text]), task(decimal=","), "units", semicolons) == [with_comma]
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "+05:30", "-03:30"])
+def test_each_table_and_parquet_file_keeps_its_own_zone(tmp_path, zone):
+    moments = pd.to_datetime(["2024-01-01 00:10", "2024-01-01 23:50"]).tz_localize(zone)
+    pd.DataFrame({"item": "a", "date": moments, "units": [1, 2]}).to_parquet(tmp_path / "sales.parquet")
+    weather = pd.DataFrame({"date": [pd.Timestamp("2024-01-01 23:00", tz="America/Denver")], "heat": 5})
+    panel = load_panel(task(tables={"sales": "sales.parquet", "weather": {}}), tmp_path, {"weather": weather})
+    assert (panel.origin, panel.target.tolist()) == (pd.Timestamp("2024-01-01"), [[3]])
+    assert panel.columns[0].dense().tolist() == [[5]]

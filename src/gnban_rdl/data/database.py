@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gnban_rdl.data.files import csv_layout, locate, unpacked
+from gnban_rdl.data.files import csv_layout, locate, refuse_twins, unpacked
 from gnban_rdl.data.spec import File, TaskSpec
 from gnban_rdl.errors import GnbanError
 
@@ -51,32 +51,33 @@ def duckdb_tables(path: Path) -> list[str]:
 class Database:
     """Every column of a CSV file is text here: guessing types from a sample misreads what comes after it."""
 
-    def __init__(self, scratch: Path) -> None:
-        self.scratch = scratch
+    def __init__(self, scratch: Path, timezone: str | None) -> None:
+        self.scratch, self.timezone = scratch, timezone
         self.connection = duckdb.connect(
             config={"temp_directory": str(scratch), "memory_limit": MEMORY_LIMIT, "autoinstall_known_extensions": False}
         )
         self.connection.execute("set enable_progress_bar = false")
         self.delimiters: dict[str, str] = {}  # of the tables that are CSV files
         self.typed: set[str] = set()  # tables whose columns came with types
-        self.zones: list[str] = []
         self.paths: list[str] = []
 
     def add_frame(self, name: str, frame: Any) -> None:
         table = _arrow(name, frame)
-        self.connection.from_arrow(table).create_view(name)
-        self._note_schema(name, table.schema)
+        refuse_twins(table.column_names, f"Table {name!r}")
+        self.connection.from_arrow(table).project(self._local(table.schema)).create_view(name)
+        self.typed.add(name)
 
     def add_file(self, name: str, path: Path, entry: File) -> None:
         path = unpacked(path, self.scratch)
         pattern = re.sub(r"([*?\[])", r"[\1]", str(path))  # DuckDB takes every path for a glob
         self.paths += [str(path), pattern]
         if path.suffix.lower() in (".parquet", ".pq"):
-            source = f"read_parquet({literal(pattern)}, hive_partitioning = false)"
             try:
-                self._note_schema(name, pq.read_schema(path))
+                columns = self._local(pq.read_schema(path))
             except (pa.ArrowException, OSError) as error:
                 raise GnbanError(f"{path} is cut off or is not a Parquet file.") from error
+            source = f"(select {columns} from read_parquet({literal(pattern)}, hive_partitioning = false))"
+            self.typed.add(name)
         elif path.suffix.lower() in DUCKDB_SUFFIXES:
             self.connection.execute(f"attach if not exists {literal(path)} as {quoted(str(path))} (read_only)")
             source = f"{quoted(str(path))}.{'.'.join(map(quoted, (entry.table or name).split('.')))}"
@@ -92,9 +93,9 @@ class Database:
     def add_empty(self, name: str, columns: list[str]) -> None:
         self.connection.execute(f"create table {quoted(name)} ({', '.join(f'{quoted(c)} text' for c in columns)})")
 
-    def seal(self, timezone: str | None) -> None:
+    def seal(self) -> None:
         """Confine SQL to the declared files, so that the cache knows all that a panel depends on."""
-        self.connection.execute(f"set timezone = {literal(timezone or next(iter(self.zones), 'UTC'))}")
+        self.connection.execute(f"set timezone = {literal(self.timezone or 'UTC')}")
         self.connection.execute(f"set allowed_paths = [{', '.join(map(literal, self.paths))}]")
         self.connection.execute("set enable_external_access = false; set python_enable_replacements = false")
 
@@ -108,9 +109,15 @@ class Database:
         """Whether the table's text may stand for other types, because it came from a CSV file."""
         return bool(self.delimiters) and name not in self.typed
 
-    def _note_schema(self, name: str, schema: pa.Schema) -> None:
-        self.typed.add(name)
-        self.zones += [field.type.tz for field in schema if pa.types.is_timestamp(field.type) and field.type.tz]
+    def _local(self, schema: pa.Schema) -> str:
+        """SQL for all the columns. DuckDB forgets a timestamp's own zone, so it becomes that zone's clock time."""
+        clocks = []
+        for field in schema:
+            if pa.types.is_timestamp(field.type) and (zone := field.type.tz) and not self.timezone:
+                column, is_offset = quoted(field.name), zone[0] in "+-"
+                shift = f" + interval {literal(zone.removeprefix('+') + ':00')}" if is_offset else ""
+                clocks.append(f"timezone({literal('UTC' if is_offset else zone)}, {column}){shift} as {column}")
+        return f"* replace ({', '.join(clocks)})" if clocks else "*"
 
 
 @contextmanager
@@ -120,7 +127,7 @@ def connect(spec: TaskSpec, paths: Mapping[str, Path], frames: Mapping[str, Any]
     if strangers := frames.keys() - entries.keys():
         raise GnbanError(f"The task has no table {min(strangers)!r}: its tables are {', '.join(entries)}.")
     with tempfile.TemporaryDirectory(prefix="gnban-") as scratch:
-        database = Database(Path(scratch))
+        database = Database(Path(scratch), spec.timezone)
         try:
             for name, entry in entries.items():
                 if name in frames:
@@ -129,7 +136,7 @@ def connect(spec: TaskSpec, paths: Mapping[str, Path], frames: Mapping[str, Any]
                     database.add_file(name, paths[name], entry)
                 elif entry.if_absent:
                     database.add_empty(name, entry.if_absent)
-            database.seal(spec.timezone)
+            database.seal()
             if spec.sql:
                 database.connection.execute(spec.sql).fetchall()
             yield database
@@ -145,9 +152,7 @@ def _arrow(name: str, frame: Any) -> pa.Table:
             raise GnbanError(f"Table {name!r} is a {type(frame).__name__}, not a pandas or Polars data frame.")
         return pa.table(frame)
     frame = frame.reset_index([level for level in frame.index.names if level and level not in frame.columns] or [])
-    if not frame.columns.is_unique:
-        raise GnbanError(f"Table {name!r} has two columns called {frame.columns[frame.columns.duplicated()][0]!r}.")
-    return pa.table({str(column): _arrow_column(values) for column, values in frame.items()})
+    return pa.table([_arrow_column(values) for _, values in frame.items()], [str(column) for column in frame])
 
 
 def _arrow_column(values: pd.Series) -> pa.Array:
@@ -156,9 +161,12 @@ def _arrow_column(values: pd.Series) -> pa.Array:
     elif isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype(object)
     try:
-        return pa.array(values, from_pandas=True)
+        array = pa.array(values, from_pandas=True)
+        if not (values.dtype == object and pa.types.is_timestamp(array.type)):  # each may have a zone of its own
+            return array
     except (pa.ArrowException, OverflowError):  # objects of mixed types
-        return pa.array(values.astype("string"))
+        pass
+    return pa.array(values.astype("string"))
 
 
 def _one_line(message: str, paths: Mapping[str, Path]) -> str:

@@ -69,10 +69,14 @@ def csv_layout(path: Path) -> Layout:
     columns = [name.strip() or f"(column {place})" for place, name in enumerate(splits[delimiter][skip], 1)]
     if len(columns) > MAX_FILE_COLUMNS:
         raise GnbanError(f"{path} has {len(columns):,} columns, and the limit is {MAX_FILE_COLUMNS:,}.")
-    name, count = Counter(name.casefold() for name in columns).most_common(1)[0]
-    if count > 1:
-        raise GnbanError(f"{path} has {count} columns called {name!r}: rename all but one.")
+    refuse_twins(columns, str(path))
     return Layout(delimiter, skip, columns)
+
+
+def refuse_twins(columns: list[str], where: str) -> None:
+    for name, count in Counter(name.casefold() for name in columns).most_common(1):
+        if count > 1:
+            raise GnbanError(f"{where} has {count} columns called {name!r}: rename all but one.")
 
 
 def _header(rows: list[list[str]]) -> tuple[tuple[int, int], int] | None:

@@ -30,12 +30,12 @@ def join(columns: Columns, timeline: Timeline, table: Table, rows: Rows) -> None
         day = place = np.zeros_like(of_rows)
         slot = np.where(np.arange(len(timeline.dates)) < timeline.observed + spec.horizon, 0, -1)
 
-    kept = (of_rows >= 0) & (place >= 0)
+    kept = np.minimum(of_rows, place) >= 0
     if not kept.any() and not table.sparse:
         raise GnbanError(f"No row of table {name!r} matches the sales on {listed([*keys, time] if time else keys)}.")
     if not kept.all():
         rows.columns = {title: values[kept] for title, values in rows.columns.items()}
-        of_rows, place, day = (array[kept] for array in (of_rows, place, day))
+        of_rows, place, day = of_rows[kept], place[kept], day[kept]
     grid = Grid(of_rows, place, (int(of_series.max()) + 1, int(max(slot.max(), place.max(initial=0))) + 1), name)
     if not table.sparse and (unmatched := np.count_nonzero(~grid.filled.any(axis=1)[of_series])):
         columns.notes.append(f"{unmatched:,} series have no row in {name}, so its columns are missing for them.")

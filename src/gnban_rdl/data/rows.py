@@ -3,6 +3,7 @@
 Text is then parsed once for each distinct value, and a type is judged on all of a column, not on a sample.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -74,7 +75,7 @@ def read_rows(database: Database, spec: TaskSpec, name: str, limit: int | None =
         if not ignored & {column.casefold(), f"{name}.{column}".casefold()}:
             title = spelling.get(column.strip().casefold(), column)
             is_run = title == spec.target and name == spec.sales and kind.id in ("list", "array")
-            selected[title] = f"{quoted(column)}::float[]" if is_run else _plain(quoted(column), kind.id)
+            selected[title] = f"{quoted(column)}::float[]" if is_run else _plain(quoted(column), kind)
             wide |= is_run
     if not 0 < len(selected) <= MAX_COLUMNS:
         raise GnbanError(f"Table {name!r} has {len(selected):,} columns to read, and the limit is 1 to {MAX_COLUMNS}.")
@@ -102,15 +103,18 @@ def read_rows(database: Database, spec: TaskSpec, name: str, limit: int | None =
     return rows
 
 
-def _plain(column: str, kind: str) -> str:
+def _plain(column: str, datatype: Any) -> str:
     """SQL for the column as a number, a flag, a date or text."""
+    kind = datatype.id
     if kind.startswith("timestamp"):
         return f"{column}::date"  # the connection's time zone decides the day
     if kind in ("list", "array"):
         return f"array_to_string(list_sort({column}::text[]), '{LABEL_SEPARATOR}')"
-    if kind in ("decimal", "hugeint"):
+    if kind == "decimal" and dict(datatype.children)["scale"]:  # whole ones may be ids too long for a float
         return f"{column}::double"
-    is_plain = kind in ("boolean", "date", "float", "double") or kind.endswith(("int", "integer"))
+    is_plain = kind in ("boolean", "date", "float", "double") or re.fullmatch(
+        "u?(tinyint|smallint|integer|bigint)", kind
+    )
     return column if is_plain else f"{column}::text"
 
 
