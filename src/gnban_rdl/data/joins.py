@@ -37,7 +37,7 @@ def join(columns: Columns, timeline: Timeline, table: Table, rows: Rows) -> None
         rows.columns = {title: values[kept] for title, values in rows.columns.items()}
         of_rows, place, day = of_rows[kept], place[kept], day[kept]
     grid = Grid(of_rows, place, (int(of_series.max()) + 1, int(max(slot.max(), place.max(initial=0))) + 1), name)
-    if not table.sparse and (unmatched := np.count_nonzero(~grid.filled.any(axis=1)[of_series])):
+    if not table.sparse and (unmatched := np.count_nonzero(grid.filled.sum(axis=1)[of_series] == 0)):
         columns.notes.append(f"{unmatched:,} series have no row in {name}, so its columns are missing for them.")
     if grid.surplus:
         columns.notes.append(f"{len(grid.shared):,} rows of {name} share their keys and step, and are merged.")
