@@ -2,17 +2,21 @@
 
     python experiments/walmart.py --data DIR
 
-It also writes a report on the first of --models, with all the others among its baselines.
+It also writes a report on the first of --models, with all the others among its baselines, and stores.csv
+with every model's MAE, RMSE and MAPE in each store.
 """
 
 from dataclasses import replace
 from pathlib import Path
 
 import common
+import pandas as pd
 
 from gnban_rdl import report
 from gnban_rdl.forecaster import Options
 from gnban_rdl.outcome import Outcome
+from gnban_rdl.output.tables import write_table
+from gnban_rdl.scoring.errors import series_errors
 
 METRICS = {"ntae": "NTAE", "win_rate": "win rate", "mape_p90": "P90 of MAPE", "mape_variance": "variance of MAPE"}
 PUBLISHED = {
@@ -30,6 +34,14 @@ def merged(first: Outcome, *others: Outcome) -> Outcome:
     scores = {name: score for outcome in (first, *others) for name, score in outcome.metrics["scores"].items()}
     scores = {name: scores[name] for name in (first.model, *baselines)}
     return replace(first, baselines=baselines, metrics=first.metrics | {"scores": scores})
+
+
+def store_errors(outcome: Outcome) -> pd.DataFrame:
+    assert outcome.actual is not None
+    forecasts, stores = {outcome.model: outcome.prediction.mean} | outcome.baselines, outcome.history.keys
+    return pd.concat(
+        stores.assign(model=name).join(series_errors(outcome.actual, mean)) for name, mean in forecasts.items()
+    )
 
 
 def table(scores: dict[str, dict], seconds: dict[str, float]) -> str:
@@ -56,6 +68,7 @@ def main() -> None:
     print(table(outcome.metrics["scores"], seconds))
     args.out.mkdir(parents=True, exist_ok=True)
     report.write(outcome, args.out)
+    write_table(store_errors(outcome), args.out / "stores.csv")
 
 
 if __name__ == "__main__":

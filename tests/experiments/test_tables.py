@@ -63,3 +63,5 @@ def test_the_walmart_command_scores_every_model_on_the_last_26_weeks(experiment,
     expected = {"xgboost": "0.00", "last-year": "0.00", "mean": "20.00", "persistence (naive)": "40.00"}
     assert table["NTAE"].to_dict() == expected
     assert (tmp_path / "report.html").exists()
+    errors = pd.read_csv(tmp_path / "stores.csv").query("model == 'naive'")
+    assert errors[["Store", "mae", "rmse"]].to_numpy().tolist() == [[1, 50, 50], [2, 100, 100]]

@@ -1,20 +1,15 @@
 """A small weekly panel for the STGNN tests."""
 
 import numpy as np
-import pandas as pd
-
-from gnban_rdl.data.panel import Column, Panel, calendar
+import panels
 
 
 def panel(target, *columns, first="2010-02-05", step="week", ahead=0):
-    target = np.array(target, np.float32)
-    keys = pd.DataFrame({"store": [f"s{number}" for number in range(len(target))]})
-    return Panel(keys, keys, step, calendar(pd.Timestamp(first), target.shape[1] + ahead, step), target, columns)
+    return panels.make_panel(target, ahead, step, columns, first=first)
 
 
 def column(name, values, known, kind="numerical", labels=()):
-    values = np.array(values, np.float32)
-    return Column(name, kind, known, values, np.arange(len(values)), np.arange(values.shape[1]), labels)
+    return panels.column(name, values, len(values), known, kind, labels)
 
 
 def shops(series=3, steps=60, seed=0):

@@ -9,8 +9,9 @@ DILATIONS = (1, 2, 3)  # with kernels of 3, the last step sees 13 steps: all of 
 class GraphLearner(nn.Module):
     def __init__(self, series: int, width: int = 10) -> None:
         super().__init__()
-        self.receivers = nn.Parameter(torch.randn(series, width))
-        self.senders = nn.Parameter(torch.randn(series, width))
+        # Small, so that the graph starts nearly uniform. From a standard normal it stays close to its random start.
+        self.receivers = nn.Parameter(0.1 * torch.randn(series, width))
+        self.senders = nn.Parameter(0.1 * torch.randn(series, width))
 
     def forward(self) -> Tensor:
         """[series, series]: row i holds the weights with which series i listens to each series, and sums to 1."""

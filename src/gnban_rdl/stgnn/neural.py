@@ -12,6 +12,7 @@ from rich.progress import track
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
+from gnban_rdl.devices import choose_device
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.stgnn.one_step import OneStepForecaster, Settings, moments
 
@@ -42,7 +43,7 @@ class NeuralForecaster(OneStepForecaster):
 
     @property
     def device(self) -> torch.device:
-        return torch.device(self.options.device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        return choose_device(self.options.device)
 
     def prepared(self, inputs: np.ndarray) -> np.ndarray:
         return inputs
