@@ -103,9 +103,10 @@ def test_when_input_is_bad_then_one_line_names_the_cause(gnban, line, cause):
     assert (cause in message, "\n" in message, printed, Path("out").exists()) == (True, False, "", False)
 
 
-def test_when_ctrl_c_is_pressed_then_one_line_says_so(gnban, monkeypatch):
+@pytest.mark.parametrize("interrupt", [KeyboardInterrupt(), RuntimeError("Query interrupted")])
+def test_when_ctrl_c_is_pressed_then_one_line_says_so(gnban, monkeypatch, interrupt):
     def interrupted(*arguments, **options):
-        raise KeyboardInterrupt
+        raise interrupt
 
     monkeypatch.setattr(gnban_rdl, "run", interrupted)
     code, printed = gnban(f"run {TASK} --out out")

@@ -27,6 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+CTRL_C = [(130,), ("Query interrupted",)]  # what typer and DuckDB turn it into
 SHOWN = ["wrmsse_vol", "wrmsse_uw", "wrmsse_m5", "ntae", "bias", "win_rate", "pinball", "coverage_95"]
 
 
@@ -271,7 +272,8 @@ def main() -> None:
         app(prog_name="gnban")
     except (GnbanError, OSError, MemoryError) as error:
         sys.exit(f"gnban: {' '.join(str(error).splitlines()) or 'Out of memory.'}")
-    except SystemExit as stop:
-        if stop.code == 130:  # typer's answer to Ctrl-C
-            print("gnban: Stopped. The same command goes on from its last checkpoint.", file=sys.stderr)
-        raise
+    except (SystemExit, RuntimeError) as stop:
+        if stop.args not in CTRL_C:
+            raise
+        print("gnban: Stopped. The same command goes on from its last checkpoint.", file=sys.stderr)
+        sys.exit(130)
