@@ -1,6 +1,7 @@
 """GNBAN as a `Forecaster`: from a history to a graph, a trained network and a prediction."""
 
 import hashlib
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +28,7 @@ from gnban_rdl.model.paper import PaperNetwork
 from gnban_rdl.output.model_folder import read_model
 from gnban_rdl.settings import DefaultSettings, PaperSettings, recipe_settings
 from gnban_rdl.training.plans import default_plan, paper_plan
-from gnban_rdl.training.seeds import every_series, rank_series
+from gnban_rdl.training.seeds import Seeds, every_series, rank_series
 from gnban_rdl.training.stepper import precision
 from gnban_rdl.training.trainer import Plan, Trainer, across_ranks
 from gnban_rdl.training.warm import extend_schema, inherit_weights
@@ -73,26 +74,29 @@ class Gnban:
             plan = paper_plan(graph, history, self.settings, self.device)
         elif isinstance(self.settings, DefaultSettings) and isinstance(self.network, DefaultNetwork):
             plan = default_plan(graph, history, self.settings, warm=earlier is not None)
-            window = graph.window(*plan.seeds(0).take(slice(4096)))
-            level = self.network.features.level(window.sales.nan_to_num(), (window.sales >= 0).float())[:, 0]
-            stray = (window.target / level - 1).abs().clamp(max=3).nanmean().nan_to_num(1).item()
-            self.network.features.spread.fill_(np.clip(1.25 * across_ranks(stray, self.device), 0.02, 1))
+            stray = self.network.features.typical_stray(graph.window(*plan.seeds(0).take(slice(4096))))
+            self.network.features.spread.fill_(across_ranks(stray, self.device))
         if earlier:
             inherit_weights(self.network, earlier.network)
         self.network.to(self.device)
         graph.place(self.device)
         return graph, plan
 
-    @torch.no_grad()
     def predict(self, history: Panel, quantiles: tuple[float, ...] = QUANTILES, explain: bool = False) -> Prediction:
         """Under torchrun, the forecasts of this rank's share of the series."""
         graph = self.graph(history)
-        self.network.eval()
-        batch_size = 8192 if self.device.type == "cuda" else self.settings.batch_size
-        loader = WindowLoader(graph, *every_series(graph, graph.observed), batch_size, self.device)
-        with precision(self.settings, self.device) if self.paper else nullcontext():
-            batches = [self.network.forecast(window, explain) for window in loader]
+        batches = list(self.forecasts(graph, every_series(graph, graph.observed), explain))
         return _prediction(batches, quantiles, self.network.node_lags.numpy())
+
+    @torch.no_grad()
+    def forecasts(self, graph: Graph, seeds: Seeds, explain: bool = False) -> Iterator[Forecast]:
+        self.network.eval()
+        batch_size = 16384 if self.device.type == "cuda" else self.settings.batch_size
+        for window in WindowLoader(graph, *seeds, batch_size, self.device):
+            # The default recipe's small what-if changes would drown in bfloat16's rounding.
+            with precision(self.settings, self.device) if self.paper else nullcontext():
+                forecast = self.network.forecast(window, explain)
+            yield forecast
 
     def graph(self, history: Panel) -> Graph:
         """This rank's share of the series, in the history's order."""
@@ -132,7 +136,7 @@ class Gnban:
         history = history.since(pd.Timestamp(self.options.start)) if self.options.start else history
         rows, slots = np.zeros(len(history), np.int64), np.arange(len(history.dates))
         calendar = [
-            Column(f"calendar {name}", "numerical", True, np.float32([getattr(history.dates, name)]), rows, slots)
+            Column(f"calendar {name}", "numerical", True, np.array([getattr(history.dates, name)], "f4"), rows, slots)
             for name in ("day_of_week", "month")
         ]
         return replace(history, columns=(*history.columns, *calendar))
@@ -143,7 +147,9 @@ class Gnban:
         record, arrays = read_model(self.options.warm_start)
         made = record["options"]
         if (made["model"], made["recipe"]) != (self.options.model, self.options.recipe):
-            raise GnbanError(f"The earlier model is {made['model']} by the {made['recipe']} recipe; this one must be too.")
+            raise GnbanError(
+                f"The earlier model is {made['model']} by the {made['recipe']} recipe; this one must be too."
+            )
         return self.restore(self.options, record["state"], arrays)
 
     def _checkpoint(self, history: Panel) -> Path | None:

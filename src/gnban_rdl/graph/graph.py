@@ -76,7 +76,9 @@ class Graph:
         self.numeric = [self._lookup(columns[f.name], share, f) for f in schema.numeric]
         tables = [_members(columns[feature.name], feature) for feature in schema.labelled]
         firsts = np.cumsum([1, *map(len, tables)])
-        self.labels = [self._lookup(columns[f.name], share, f, n) for f, n in zip(schema.labelled, firsts, strict=False)]
+        self.labels = [
+            self._lookup(columns[f.name], share, f, n) for f, n in zip(schema.labelled, firsts, strict=False)
+        ]
         self.members = torch.block_diag(torch.zeros(1, 0), *tables)
         self.seasons = torch.from_numpy(season_table(self.dates, history.step))
 
@@ -136,7 +138,9 @@ def _require_columns(history: Panel, schema: Schema) -> None:
     absent = [feature.name for feature in schema.static if feature.name not in history.static]
     absent += [f.name for f in schema.numeric + schema.labelled if kinds.get(f.name) != f.stype.value]
     if absent:
-        raise GnbanError(f"The model was trained with {', '.join(absent)}, which this data lacks or has as another type.")
+        raise GnbanError(
+            f"The model was trained with {', '.join(absent)}, which this data lacks or has as another type."
+        )
 
 
 def _demand(history: Panel, schema: Schema) -> np.ndarray:

@@ -37,7 +37,9 @@ class GroupMeans:
     def add(self, nodes: np.ndarray, sales: np.ndarray) -> None:
         touched, position = np.unique(nodes, return_inverse=True)
         series = np.repeat(np.arange(len(nodes)), nodes.shape[1])
-        edges = sparse.csr_array((np.ones(nodes.size, np.float32), (position.ravel(), series)), (len(touched), len(nodes)))
+        edges = sparse.csr_array(
+            (np.ones(nodes.size, np.float32), (position.ravel(), series)), (len(touched), len(nodes))
+        )
         self.sums[touched] += edges @ np.fmax(sales, 0, dtype=np.float64)
         self.counts[touched] += edges @ (sales >= 0).astype(np.float32)
 

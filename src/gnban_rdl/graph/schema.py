@@ -33,7 +33,7 @@ class Feature(BaseModel):
     @property
     def stats(self) -> dict[StatType, Any]:
         """For torch-frame's encoders. Numbers reach them already z-scored."""
-        counts = (self.vocabulary, [])
+        counts = (self.vocabulary, None)
         return {
             StatType.MEAN: 0.0,
             StatType.STD: 1.0,
@@ -55,6 +55,8 @@ class Schema(BaseModel):
     step: Step
     horizon: int
     sales: Feature  # of log1p sales
+    cells: int  # series times steps
+    steps: int
     unit: float  # a small sale
     static: list[Feature]
     numeric: list[Feature]  # time-varying, the known ones first
@@ -71,6 +73,8 @@ class Schema(BaseModel):
         return cls(
             step=history.step,
             horizon=history.horizon,
+            cells=history.target.size,
+            steps=history.observed,
             sales=_numerical("sales", np.log1p(sample.target)),
             unit=float(np.quantile(sold, 0.01)) if len(sold) else 1,
             static=list(_static(history, order, paper)),

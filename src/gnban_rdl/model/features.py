@@ -1,142 +1,197 @@
-"""The default recipe's inputs: a window measured against its own level, and the bases that history suggests."""
+"""The default recipe's inputs: a window measured against its own level, and the bases that its history suggests.
+
+R counts the series and its group nodes, C the numeric columns and K the known ones among them.
+"""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool1d, pad
+from torch.nn.functional import pad
 
 from gnban_rdl.graph import seasons
 from gnban_rdl.graph.graph import Window
 from gnban_rdl.graph.schema import Schema
-from gnban_rdl.model.pooling import Pooling
+from gnban_rdl.model.network import node_features
+from gnban_rdl.model.pooling import REACH, Pooling
 from gnban_rdl.settings import DefaultSettings
 
-PRIOR = 0.25  # steps at the level that join every average, so that a ratio is finite and 1 where nothing was seen
 LEAST_LEVEL = 0.002  # in small sales
+LARGEST_INPUT = 8
+RECENT_NODES = 24  # whose sales the series node reads directly
 
 
 class Inputs(NamedTuple):
     level: Tensor  # [B, 1] in units
+    noise: Tensor  # [B, 1] the mean distance of past sales from the level, as a share of it
     summary: Tensor  # [B, features]
-    nodes: Tensor  # [B, features, N]
+    nodes: Tensor  # [B, N, features]
     present: Tensor  # [B, N]
-    seasonal: Tensor  # [B, bases, H]
-    drivers: Tensor  # [B, known numeric columns, bases, H]
+    seasonal: Tensor  # [B, bases, H] last year's sales first
+    drivers: Tensor  # [B, K, bases, H]
+
+
+class Sales(NamedTuple):
+    relative: Tensor  # [B, R, L] to the level; zero where not seen
+    seen: Tensor  # [B, R, L]
+    pull: Tensor  # [B, R, 1] steps at the level that join every average: more for sparse series, whose ratios are noisy
+    ratio: dict[str, Tensor]  # [B, R, averages] logs of pooled sales to the level, in spreads
+    coverage: dict[str, Tensor]  # [B, R, averages] the share of each average's steps that were seen
+
+
+class Columns(NamedTuple):
+    change: Tensor  # [B, C, L] from the recent mean, in the column's usual moves
+    pooled: dict[str, Tensor]  # [B, C, averages]
+    ahead: Tensor  # [B, K, H]
+    slope: Tensor  # [B, K, 1] of the window's sales on the column
 
 
 class Features(nn.Module):
-    spread: Tensor  # how far sales typically stray from their level; the unit of all log ratios
+    spread: Tensor  # how far sales typically stray from their level: the unit of all log ratios
     within: Tensor
 
     def __init__(self, schema: Schema, settings: DefaultSettings) -> None:
         super().__init__()
-        self.schema, self.settings = schema, settings
+        self.schema, self.last_year = schema, settings.last_year
         self.known = sum(feature.known for feature in schema.numeric) if settings.drivers else 0
         self.pooling = Pooling(schema.step, schema.horizon)
         self.register_buffer("spread", torch.ones(()))
-        within = torch.tensor([feature.within for feature in schema.numeric])
-        self.register_buffer("within", within[:, None], persistent=False)
+        self.register_buffer("within", torch.tensor([f.within for f in schema.numeric])[:, None], persistent=False)
 
-    def level(self, sales: Tensor, seen: Tensor) -> Tensor:
-        """[B, 1 + groups, 1] recent mean sales. A series with no history takes that of its finest group with one."""
-        weight = (seen * self.pooling.level).sum(-1, keepdim=True)
-        level = (sales * self.pooling.level).sum(-1, keepdim=True) / weight
-        borrowed = torch.full_like(level[:, 0], self.schema.unit)
-        for row in (*range(1, level.shape[1]), 0):
-            borrowed = torch.where(weight[:, row] > 0, level[:, row], borrowed)
-        return torch.where(weight > 0, level, borrowed[:, None]).clamp(min=LEAST_LEVEL * self.schema.unit)
-
+    @torch.no_grad()
     def forward(self, window: Window) -> Inputs:
-        pooling, past, horizon, X = self.pooling, self.pooling.past, self.schema.horizon, self.settings.x
-        sales, seen = window.sales.nan_to_num(), (window.sales >= 0).float()  # [B, R, L]
-        level = self.level(sales, seen)
-        sales = sales / level
-        sums, counts = pooling(sales, seen)
-        ratio = pooling.named(((sums + PRIOR) / (counts + PRIOR)).log() / self.spread)  # each [B, R, averages]
-        coverage = pooling.named(counts[:, 0] / pooling.weights.sum(0).clamp(min=1e-3))
-        zeros = pooling.named(((seen[:, 0] * (sales[:, 0] == 0)) @ pooling.weights) / (counts[:, 0] + PRIOR))
+        pooling = self.pooling
+        units, seen = known_sales(window)
+        level = self.level(units, seen)
+        sales = self._sales(units.div_(level), seen)
+        columns = self._columns(window, sales)
+        own, own_seen = sales.relative[:, 0], seen[:, 0]
+        ratio, coverage = sales.ratio, sales.coverage
 
-        steps = torch.arange(horizon, device=sales.device)
-        weekday = steps % pooling.cycle
-        last_year = past + steps - window.seasons[:, 1:, seasons.LAGS].mT.long()  # [B, 2, H]
-        in_reach = (last_year < past).flatten(1)[:, None]
-        last_year = last_year.clamp(max=past - 1).flatten(1)[:, None]
-
-        def year_before(values: Tensor) -> Tensor:
-            return (values.gather(2, last_year.expand(-1, values.shape[1], -1)) * in_reach).unflatten(2, (2, horizon))
-
-        then, then_seen = year_before(sales), year_before(seen)  # [B, R, 2, H]
-        base = ratio["level_last_year"]
-        prior = PRIOR * (base * self.spread).exp()[..., None]
-        then = (((then + prior) / (1 + PRIOR)).log() / self.spread - base[..., None]) * then_seen
-        overall = ratio["spans"][..., -1:]
-        week = ratio["weekday"] - ratio["weekday"].mean(-1, keepdim=True)
-        week_lately = ratio["weekday_lately"] - ratio["weekday_lately"].mean(-1, keepdim=True)
-        waves = window.seasons[..., seasons.WAVES].mT
-        annual = waves[:, seasons.ANNUAL]
-        seasonal = [waves[:, seasons.MONTH, 1:], (annual[..., 1:] - annual[..., :1]) * X.get("annual", 1), waves[:, seasons.EASTER, 1:] * X.get("easter", 1)]
-        if X.get("dom", 1):
-            seasonal += [(ratio["day_of_month"] - overall) * (coverage["day_of_month"] > 0)[:, None]]
-        if pooling.cycle > 1:
-            seasonal += [waves[:, seasons.WEEK, 1:], week[..., weekday], week_lately[:, :2, weekday]]
-            then = then - torch.stack([week[..., weekday], week[..., (weekday - 1) % 7]], 2) * then_seen
-        if self.settings.last_year:
-            around = (ratio["around_last_year"] - base) * (coverage["around_last_year"] > 0)[:, None]
-            seasonal += [then[:, :, 0], around]
-            if pooling.cycle > 1:
-                seasonal += [then[:, 1:2, 1]]
-
-        numeric = window.numeric[..., :past]  # [B, C, L]
-        numeric_seen = (numeric == numeric).float()
-        numeric = numeric.nan_to_num()
-        weight = numeric_seen * (seen[:, :1] + 1e-3) * pooling.level
-        usual = (numeric * weight).sum(-1, keepdim=True) / weight.sum(-1, keepdim=True)
-        usual = torch.where(usual.isnan(), window.numeric[..., past:].nanmean(-1, keepdim=True), usual).nan_to_num()
-        change = (numeric - usual) * (numeric_seen / self.within)
-        change_sums, change_counts = pooling(change, numeric_seen)
-        changed = pooling.named((change_sums / (change_counts + 1e-3)).asinh())
-
-        known = slice(self.known)
-        open_change = change[:, known] * seen[:, :1]
-        slope = (open_change * (sales[:, :1] - 1)).mean(-1, keepdim=True)
-        slope = (slope / (open_change.square().mean(-1, keepdim=True) + 0.1) / self.spread).asinh()
-        ahead = ((window.numeric[:, known, past:] - usual[:, known]) / self.within[known]).nan_to_num()
-        line = torch.cat([change[:, known, -3:], ahead], -1).asinh()  # [B, C, 3 + H]
-        odd = pad(line - changed["weekday"][:, known, (torch.arange(-3, horizon, device=sales.device)) % pooling.cycle], (0, 3))
-        now = line[..., 3:]
-        moved = (ahead - change[:, known, -1:]).abs().mul(20).tanh()
-        nearby = odd.unfold(2, 7, 1)  # [B, C, H, 7]
-        drivers = [now, now * slope, nearby[..., 1], nearby[..., 2], nearby[..., 4], nearby[..., 5], nearby.mean(-1), moved]
-        if self.settings.last_year:
-            seasonal += [year_before(change[:, known])[:, :, 0].asinh()]
-
-        sold = (sales[:, 0] > 0) * torch.arange(1, past + 1, device=sales.device)
+        zero_sums, counts = pooling(own_seen - own.sign(), own_seen)
+        zeros = pooling.named(zero_sums / (counts + 0.25))
+        strays = (own - 1) * own_seen  # [B, L]
+        variance = (strays.square() * pooling.level).sum(1, keepdim=True) / pooling.level.sum()
+        since_sale = pooling.past - (own.sign() * pooling.positions).amax(1, keepdim=True)
         summary = [
-            ratio["spans"].flatten(1),
-            ratio["spans_last_year"].flatten(1) * self.settings.last_year,
-            base[..., 0] * self.settings.last_year,
-            ratio["nodes"][:, 0, -24:],
-            coverage["spans"],
-            coverage["level_last_year"],
-            zeros["spans"] * 2,
-            (level[..., 0].log1p() - self.schema.sales.mean) / self.schema.sales.std,
-            (level[:, :1, 0] / level[:, 1:, 0]).log() / 2,
+            ratio["spans"],
+            ratio["nodes"][:, 0, -RECENT_NODES:],
+            coverage["spans"][:, 0],
+            2 * zeros["spans"],
+            (level[:, 0].log1p() - self.schema.sales.mean) / self.schema.sales.std,
             (level[:, 0] / self.schema.unit).log().clamp(max=3) / 2,
-            (past - sold.amax(1, keepdim=True)).float().log1p() / 2,
-            (((sales[:, 0] - 1).square() * seen[:, 0] * pooling.level).sum(-1, keepdim=True) / pooling.level.sum() / self.spread**2 + 0.1).log() / 2,
-            usual[..., 0],
-            changed["spans"].flatten(1),
-            slope[..., 0],
+            (level[:, :1] / level[:, 1:]).log() / 2,
+            (variance / self.spread**2 + 0.1).log() / 2,
+            since_sale.log1p() / 2,
+            (since_sale * (1 - zeros["spans"][:, -2:-1])).log1p(),  # sales missed, if it is out of stock
+            columns.pooled["spans"],
+            columns.slope,
+            window.seasons[:, 0, seasons.ANNUAL],
         ]
-        if X.get("when", 1):
-            summary += [annual[..., 0]]
-        nodes = [ratio["nodes"], coverage["nodes"][:, None], zeros["nodes"][:, None], changed["nodes"]]
+        if self.last_year:
+            base, covered = ratio["level_last_year"], coverage["level_last_year"][:, :1]
+            summary += [base, covered, (ratio["spans_last_year"] - base) * (covered > 0)]
+        nodes = [ratio["nodes"], coverage["nodes"][:, :1], zeros["nodes"][:, None], columns.pooled["nodes"]]
         return Inputs(
             level=level[:, 0],
-            summary=torch.cat(summary, 1).clamp(-8, 8),
-            nodes=torch.cat(nodes, 1).clamp(-8, 8),
-            present=counts[:, :, : pooling.sizes["nodes"]].sum(1) > 0,
-            seasonal=torch.cat(seasonal, 1),
-            drivers=torch.stack(drivers, 2),
+            noise=strays.abs().sum(1, keepdim=True) / (own_seen.sum(1, keepdim=True) + 1),
+            summary=_joined([part.flatten(1) for part in summary]),
+            nodes=node_features(_joined(nodes), window.labels[..., pooling.newest], window.members),
+            present=coverage["nodes"].sum(1) > 0,
+            seasonal=_joined(self._seasonal_bases(window, sales, columns)),
+            drivers=self._driver_bases(columns),
         )
+
+    def level(self, units: Tensor, seen: Tensor) -> Tensor:
+        """[B, R, 1] recent mean sales. A series with no history takes that of its last group that has one."""
+        with torch.autocast(units.device.type, enabled=False):
+            weight = seen @ self.pooling.level[:, None]
+            level = units @ self.pooling.level[:, None] / weight
+        borrowed = torch.full_like(level[:, 0], self.schema.unit)
+        for group in range(1, level.shape[1]):
+            borrowed = torch.where(weight[:, group] > 0, level[:, group], borrowed)
+        return torch.where(weight > 0, level, borrowed[:, None]).clamp(min=LEAST_LEVEL * self.schema.unit)
+
+    def typical_stray(self, window: Window) -> float:
+        """An estimate of `spread` from training windows."""
+        strays = window.target / self.level(*known_sales(window))[:, 0] - 1
+        return float((1.25 * strays.abs().clamp(max=3).nanmean()).nan_to_num(1).clamp(0.02, 1))
+
+    def _sales(self, relative: Tensor, seen: Tensor) -> Sales:
+        selling = relative.sign().sum(-1, keepdim=True)
+        pull = (0.25 + 2 * (seen.sum(-1, keepdim=True) - selling) / (selling + 1)).clamp(max=8)
+        sums, counts = self.pooling(relative, seen)
+        ratio = ((sums + pull) / (counts + pull)).log() / self.spread
+        return Sales(relative, seen, pull, self.pooling.named(ratio), self.pooling.named(counts / self.pooling.totals))
+
+    def _columns(self, window: Window, sales: Sales) -> Columns:
+        past, known, sales_seen = self.pooling.past, slice(self.known), sales.seen[:, :1]
+        before, after = window.numeric[..., :past], window.numeric[..., past:]
+        values, seen = before.nan_to_num(), (~before.isnan()).float()
+        weight = seen * ((sales_seen + 1e-3) * self.pooling.level)  # as the level weighs the steps
+        usual = (values * weight).sum(-1, keepdim=True) / weight.sum(-1, keepdim=True)
+        usual = torch.where(usual.isnan(), after.nanmean(-1, keepdim=True), usual).nan_to_num()
+        change = (values - usual) * (seen / self.within)
+        sums, counts = self.pooling(change, seen)
+        while_open = change[:, known] * sales_seen
+        slope = (while_open * (sales.relative[:, :1] - 1)).mean(-1) / (while_open.square().mean(-1) + 0.1)
+        ahead = ((after - usual) / self.within)[:, known].nan_to_num()
+        pooled = self.pooling.named(_squash(sums / (counts + 1e-3)))
+        return Columns(change, pooled, ahead, _squash(slope / self.spread)[..., None])
+
+    def _seasonal_bases(self, window: Window, sales: Sales, columns: Columns) -> list[Tensor]:
+        """Each [B, bases, H]: waves of the calendar, and what the series and its groups did at such times before."""
+        waves, ratio, daily = window.seasons.mT, sales.ratio, self.pooling.cycle > 1
+        weekday = self.pooling.weekdays[REACH:]
+        annual = waves[:, seasons.ANNUAL]
+        bases = [waves[:, seasons.MONTH, 1:], waves[:, seasons.EASTER, 1:], annual[..., 1:] - annual[..., :1]]
+        week, lately = (ratio[name] - ratio[name].mean(-1, keepdim=True) for name in ("weekday", "weekday_lately"))
+        if daily:
+            bases += [waves[:, seasons.WEEK, 1:], week[..., weekday], lately[:, :2, weekday]]
+        if not self.last_year:
+            return bases
+
+        def year_before(values: Tensor, lag: int) -> Tensor:
+            steps = self.pooling.past + self.pooling.ahead - waves[:, lag, None, 1:].long()  # [B, 1, H]
+            found = values.gather(2, steps.clamp(max=self.pooling.past - 1).expand(-1, values.shape[1], -1))
+            return found * (steps < self.pooling.past)
+
+        def against_its_level(lag: int, weekday: Tensor) -> Tensor:
+            then = year_before(sales.relative, lag) / (base * self.spread).exp()
+            logs = ((then + sales.pull) / (1 + sales.pull)).log() / self.spread
+            return (logs - week[..., weekday]) * year_before(sales.seen, lag)
+
+        base = ratio["level_last_year"]
+        return [
+            against_its_level(seasons.WEEKDAY_LAG, weekday),
+            (ratio["around_last_year"] - base) * (sales.coverage["around_last_year"][:, :1] > 0),
+            _squash(year_before(columns.change[:, : self.known], seasons.WEEKDAY_LAG)),
+            # Fixed dates, such as paydays, fall on another weekday or in another week a year later.
+            against_its_level(seasons.DATE_LAG, (weekday - 1) % 7)[:, 1:2] if daily else waves[:, seasons.DRIFT, 1:],
+            *bases,
+        ]
+
+    def _driver_bases(self, columns: Columns) -> Tensor:
+        """[B, K, bases, H] the column's distance from its recent mean, and what is unusual on the steps around."""
+        known = slice(self.known)
+        line = _squash(torch.cat([columns.change[:, known, -REACH:], columns.ahead], -1))  # [B, K, REACH + H]
+        unusual = line - columns.pooled["weekday"][:, known, self.pooling.weekdays]
+        nearby = pad(unusual, (0, REACH)).unfold(2, 2 * REACH + 1, 1)  # [B, K, H, 2 REACH + 1]
+        now = line[..., REACH:]
+        moved = (20 * (columns.ahead - columns.change[:, known, -1:]).abs()).tanh()  # a new price says it is on sale
+        around = [nearby[..., REACH + shift] for shift in (-2, -1, 1, 2)]
+        return torch.stack([now, now * columns.slope, moved, nearby.mean(-1), *around], 2)
+
+
+def known_sales(window: Window) -> tuple[Tensor, Tensor]:
+    """[B, R, L] sales with zeros for the unknown, and ones where they are known."""
+    return window.sales.nan_to_num(), window.sales.clamp(max=0).add_(1).nan_to_num_()
+
+
+def _joined(parts: list[Tensor]) -> Tensor:
+    return torch.cat(parts, 1).clamp_(-LARGEST_INPUT, LARGEST_INPUT)
+
+
+def _squash(values: Tensor) -> Tensor:
+    """Nearly the identity up to 2, and never past 5."""
+    return values * (1 + values.square() / 25).rsqrt()

@@ -13,7 +13,7 @@ class BasisAttention(nn.Module):
 
     def __init__(self, blocks: dict[str, int], width: int, node_width: int, shared: bool = False) -> None:
         super().__init__()
-        self.blocks, self.shared = blocks, shared
+        self.shared = shared
         sizes = torch.tensor(list(blocks.values()))
         bases = int(sizes.sum())
         queries = len(blocks) if shared else bases
@@ -34,23 +34,22 @@ class BasisAttention(nn.Module):
         count, width = self.queries.shape
         shifts = self.condition(summary).view(-1, count, width)
         queries = (shifts + self.queries.to(shifts.dtype)) @ (self.key.weight * width**-0.5)  # [B, Q, d]
-        padding = (~present[:, None] * ABSENT).to(queries.dtype)
-        attention = ((sales @ queries.mT).mT + padding).softmax(-1, dtype=queries.dtype)  # [B, Q, N]
-        retrieved = self.norm(self.value(attention @ sales) * present.any(1)[:, None, None])  # [B, Q, d]
+        dtype, sales = queries.dtype, sales.to(queries.dtype)
+        scores = sales @ queries.mT  # [B, N, Q]
+        scores += (~present[..., None] * ABSENT).to(dtype)
+        # A softmax is quickest along whichever axis leaves a long run of memory to vectorise.
+        attention = scores.softmax(1, dtype=dtype).mT if count >= 32 else scores.mT.softmax(2, dtype=dtype)
+        retrieved = self.norm(self.value(attention @ sales) * present.any(1)[:, None, None].to(dtype))  # [B, Q, d]
         if self.shared:
             retrieved, attention = retrieved[:, self.query_of], attention[:, self.query_of]
-        return (retrieved * self.weight).sum(-1) + self.bias, attention
+        return (retrieved * self.weight.to(retrieved.dtype)).sum(-1) + self.bias, attention
 
-    def by_block(self, terms: Tensor) -> dict[str, Tensor]:
-        """Terms [B, H, bases] summed within each block."""
-        blocks = terms.split(list(self.blocks.values()), -1)
-        return {name: block.sum(-1) for name, block in zip(self.blocks, blocks, strict=True)}
 
-    def attended(self, attention: Tensor, terms: Tensor, present: Tensor) -> dict[str, Tensor]:
-        """Each block's attention [B, N], its bases weighted by how much they add to the forecast."""
-        weighted = attention * present[:, None] * (terms.abs().mean(1)[..., None] + 1e-9)  # [B, bases, N]
-        blocks = {name: block for name, block in self.by_block(weighted.mT).items() if self.blocks[name]}
-        return {name: block / block.sum(1, keepdim=True).clamp(min=1e-30) for name, block in blocks.items()}
+def attended(attention: Tensor, present: Tensor, blocks: dict[str, int]) -> dict[str, Tensor]:
+    """Each block's attention [B, N], from that of its bases [B, bases, N] weighted by what they add to the forecast."""
+    totals = (block.sum(1) * present for block in attention.split(list(blocks.values()), 1))
+    shares = (total / total.sum(1, keepdim=True).clamp(min=1e-30) for total in totals)
+    return {name: share for name, share in zip(blocks, shares, strict=True) if blocks[name]}
 
 
 def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:

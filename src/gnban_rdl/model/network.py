@@ -33,15 +33,19 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def forecast(self, window: Window, explain: bool = False) -> Forecast: ...
 
+    def hidden_matrices(self) -> list[Tensor]:
+        """The weights that Muon trains. Adam trains the rest."""
+        return []
+
 
 def node_features(numbers: Tensor, labels: Tensor, members: Tensor) -> Tensor:
     """Numbers [B, columns, N] and labels [B, columns, N] as the encoder's nodes [B, N, numbers + words]."""
     device = numbers.device.type
     dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else numbers.dtype
     count = numbers.shape[1]
-    table = nn.functional.pad(members, (count, 0)).to(dtype)
     if not labels.shape[1]:
         return numbers.mT.to(dtype).contiguous()
+    table = nn.functional.pad(members, (count, 0)).to(dtype)
     first, *others = (nn.functional.embedding(column, table) for column in labels.unbind(1))
     for other in others:
         first += other

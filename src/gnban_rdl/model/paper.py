@@ -7,7 +7,7 @@ from torch.nn.functional import huber_loss, softplus
 from gnban_rdl.graph.graph import Window
 from gnban_rdl.graph.schema import Schema
 from gnban_rdl.model.encoder import GraphEncoder, SeriesEncoder
-from gnban_rdl.model.heads import BasisAttention, mlp
+from gnban_rdl.model.heads import BasisAttention, attended, mlp
 from gnban_rdl.model.network import Forecast, Network, node_features
 from gnban_rdl.settings import PaperSettings
 
@@ -55,5 +55,6 @@ class PaperNetwork(Network):
             return softplus(self.direct(summary).float()), {}, {}
         coefficients, attention = self.attention(summary, sales, present)
         terms = coefficients[:, None] * torch.cat([self.fixed_bases, self.generic_bases], 1)  # [B, H, bases]
-        attended = self.attention.attended(attention, terms, present) if explain else {}
-        return softplus(terms.sum(-1)), self.attention.by_block(terms), attended
+        parts = {name: block.sum(-1) for name, block in zip(BLOCKS, terms.split([*BLOCKS.values()], -1), strict=True)}
+        blocks = attended(attention * (terms.abs().mean(1)[..., None] + 1e-9), present, BLOCKS) if explain else {}
+        return softplus(terms.sum(-1)), parts, blocks

@@ -17,8 +17,8 @@ WARM_SHARE = 0.25  # of the budget, when starting from an earlier model
 
 
 def step_budget(history: Panel) -> int:
-    """The square root of the number of observed cells, times 1.5."""
-    return max(200, round(1.5 * math.sqrt(history.target.size)))
+    """200 steps, and 0.3 more for each unit of the square root of series times observed steps."""
+    return 200 + round(0.3 * math.sqrt(history.target.size))
 
 
 def default_plan(graph: Graph, history: Panel, settings: DefaultSettings, warm: bool) -> Plan:

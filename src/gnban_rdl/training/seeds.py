@@ -12,6 +12,7 @@ from gnban_rdl.graph.seasons import DAYS
 from gnban_rdl.settings import DefaultSettings
 
 BLOCK = {"day": 14, "week": 2, "month": 1}  # steps whose seeds share one weight
+NEW_VOLUME, LEAST_VOLUME = 0.3, 0.05  # of the mean: assumed of a series with no history, and added to every series
 
 
 class Seeds(NamedTuple):
@@ -54,9 +55,6 @@ def drawn_seeds(graph: Graph, step: Step, settings: DefaultSettings, count: int)
     skipped = blocks * size - graph.observed  # the blocks end at the origin
     age = torch.arange(blocks - 1, -1, -1) * size * DAYS[step]
     recency = 0.5 ** (age / settings.half_life)
-    X = settings.x
-    recency = recency + X.get("floor", 0) + X.get("fresh", 0) * 0.5 ** (age / 45)
-    recency = recency * (1 + X.get("season", 0) * (torch.cos(2 * torch.pi * age / 365.25) - 1).mul(4).exp())
     distance = torch.arange(blocks) - torch.arange(blocks)[:, None]
     trailing = (distance > 0) * 0.75 ** distance.clamp(min=0)  # [blocks, blocks]
     volumes, usable = [], []
@@ -67,7 +65,8 @@ def drawn_seeds(graph: Graph, step: Step, settings: DefaultSettings, count: int)
         usable.append(counts > 0)
     volume = torch.cat(volumes)
     typical = volume.nanmean().nan_to_num(1).clamp(min=1e-12)
-    weights = ((volume / typical).nan_to_num(X.get("neww", 0.3)) + X.get("vfloor", 0.05)) ** settings.volume_power * torch.cat(usable) * recency
+    weights = ((volume / typical).nan_to_num(NEW_VOLUME) + LEAST_VOLUME) ** settings.volume_power
+    weights *= torch.cat(usable) * recency
     edges = weights.flatten().cumsum(0, dtype=torch.float64)
     drawn = torch.searchsorted(edges, torch.rand(count, dtype=torch.float64) * edges[-1]).clamp(max=len(edges) - 1)
     time = drawn % blocks * size - skipped + torch.randint(size, (count,))

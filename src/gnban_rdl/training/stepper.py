@@ -1,6 +1,7 @@
 """One optimiser step, which never waits for the device."""
 
 from contextlib import AbstractContextManager
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -10,6 +11,7 @@ from gnban_rdl import distributed
 from gnban_rdl.graph.graph import Window
 from gnban_rdl.model.network import Network
 from gnban_rdl.settings import Settings
+from gnban_rdl.training.muon import Muon
 
 LARGEST_GRADIENT = 1.0
 WARM_UP_STEPS = 3  # run eagerly before a CUDA graph is captured
@@ -33,9 +35,12 @@ class Stepper:
         self.rate = torch.tensor(settings.learning_rate, device=device)
         self.skipped = torch.zeros((), device=device)
         self.captures = device.type == "cuda" and settings.cuda_graphs and not shared
+        hidden = network.hidden_matrices()
+        self.muon = Muon(hidden, settings.weight_decay)
+        adam = [p for p in self.parameters if not any(p is matrix for matrix in hidden)]
         groups = [
-            {"params": [p for p in self.parameters if p.ndim > 1], "weight_decay": settings.weight_decay},
-            {"params": [p for p in self.parameters if p.ndim <= 1], "weight_decay": 0.0},
+            {"params": [p for p in adam if p.ndim > 1], "weight_decay": settings.weight_decay},
+            {"params": [p for p in adam if p.ndim <= 1], "weight_decay": 0.0},
         ]
         self.optimizer = torch.optim.AdamW(groups, self.rate, fused=True, capturable=self.captures)
         self.eager_steps = 0
@@ -58,13 +63,22 @@ class Stepper:
         replay.replay()
 
     def _step(self, window: Window) -> None:
-        self.optimizer.zero_grad()
+        self.loss.zero_grad()
         with self.precision:
             loss: Tensor = self.loss(window)
         loss.backward()
         norm = torch.nn.utils.get_total_norm([p.grad for p in self.parameters if p.grad is not None], foreach=True)
+        failed, scale = (~norm.isfinite()).float(), (norm / LARGEST_GRADIENT).clamp(min=1)
         # The fused optimiser reads these two, as it does for a gradient scaler: it clips and skips on the device.
-        failed = (~norm.isfinite()).float()
-        vars(self.optimizer).update(grad_scale=(norm / LARGEST_GRADIENT).clamp(min=1), found_inf=failed)
+        vars(self.optimizer).update(grad_scale=scale, found_inf=failed)
         self.optimizer.step()
+        with self.precision:
+            self.muon.step(self.rate, scale, failed)
         self.skipped += failed
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"adam": self.optimizer.state_dict(), "muon": self.muon.momenta, "skipped": self.skipped}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.optimizer.load_state_dict(state["adam"])
+        self.muon.momenta, self.skipped = state["muon"], state["skipped"]

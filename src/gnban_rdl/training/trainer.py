@@ -107,15 +107,14 @@ class Trainer:
 
     def _save(self, checkpoint: Path, state: dict[str, Any]) -> None:
         checkpoint.parent.mkdir(parents=True, exist_ok=True)
-        held = [self.network.state_dict(), self.stepper.optimizer.state_dict(), self.stepper.skipped, state]
+        held = [self.network.state_dict(), self.stepper.state_dict(), state]
         partial = checkpoint.with_suffix(".partial")
         with partial.open("wb") as file:
             torch.save(held, file)
         partial.replace(checkpoint)
 
     def _resume(self, checkpoint: Path) -> dict[str, Any]:
-        network, optimizer, skipped, state = torch.load(checkpoint, self.device, weights_only=True)
+        network, stepper, state = torch.load(checkpoint, self.device, weights_only=True)
         self.network.load_state_dict(network)
-        self.stepper.optimizer.load_state_dict(optimizer)
-        self.stepper.skipped.copy_(skipped)
+        self.stepper.load_state_dict(stepper)
         return state

@@ -21,19 +21,21 @@ def extend_schema(earlier: Schema, fresh: Schema) -> Schema:
 @torch.no_grad()
 def inherit_weights(network: Network, earlier: Network) -> None:
     old, new = earlier.schema, network.schema
-    rows = {
-        "series.categories.emb.weight": [0, *(row + 1 for row in _rows(old.static, new.static))],
-        "event_bases": _rows(old.labelled, new.labelled),
-    }
+    attributes = [0, *(row + 1 for row in _rows(old.static, new.static))]  # row 0 is the unknown slot
     weights = network.state_dict()
     for name, value in earlier.state_dict().items():
-        if name != "series.categories.offset":
-            weights[name][rows.get(name, slice(len(value))) if value.ndim else ()] = value.cpu()
+        if name.endswith("categories.emb.weight"):
+            weights[name][attributes] = value.cpu()
+        elif name.endswith("event_bases"):
+            weights[name][_rows(old.labelled, new.labelled)] = value.cpu()
+        elif not name.endswith("categories.offset"):
+            weights[name][tuple(map(slice, value.shape))] = value.cpu()
 
 
 def _rows(old: list[Feature], new: list[Feature]) -> list[int]:
     """Where the old words stand once each column's new words follow its old ones."""
-    rows, first = [], 0
+    rows: list[int] = []
+    first = 0
     for before, after in zip(old, new, strict=True):
         if before.stype in (stype.categorical, stype.multicategorical):
             rows += range(first, first + len(before.vocabulary))
