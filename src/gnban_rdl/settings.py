@@ -36,11 +36,10 @@ class DefaultSettings(Settings):
     width: PositiveInt = 128
     node_width: PositiveInt = 16
     step_width: PositiveInt = 48  # of a forecast step's context
-    members: PositiveInt = 3
     steps: PositiveInt | None = None  # None takes them from the size of the data
     tweedie_power: float = Field(1.3, gt=1, lt=2)
     volume_power: float = Field(0.8, ge=0)  # a window is drawn in proportion to its recent sales to this power
-    half_life: PositiveFloat = 1000  # days after which a window is drawn half as often
+    half_life: PositiveFloat = 400  # days after which a window is drawn half as often
     dropout: float = Field(0.2, ge=0, le=0.3)  # of a series' embedding; its attributes are hidden three times as often
     young_share: float = Field(0.05, ge=0, lt=1)  # of windows, whose history is cut as if the series were new
     groups: bool = True

@@ -1,7 +1,4 @@
-"""The default network: a forecast that is its level times the factors of four blocks of bases.
-
-A few small members read the same inputs and learn apart. Their logs are averaged, so the parts still multiply.
-"""
+"""The default network: a forecast that is its level times the factors of four blocks of bases."""
 
 import torch
 from torch import Tensor, nn
@@ -11,18 +8,18 @@ from gnban_rdl.forecaster import QUANTILES
 from gnban_rdl.graph.graph import Window
 from gnban_rdl.graph.schema import Schema
 from gnban_rdl.graph.seasons import SEASON_COLUMNS
+from gnban_rdl.model.decomposer import EVENT_SHIFTS, SHARED_GAIN, Decomposer, Decomposition
 from gnban_rdl.model.features import Features, Inputs
 from gnban_rdl.model.heads import attended
-from gnban_rdl.model.member import EVENT_SHIFTS, SHARED_GAIN, Decomposition, Member
 from gnban_rdl.model.network import Forecast, Network
 from gnban_rdl.settings import DefaultSettings
 
 HIDDEN_LAYERS = ("entry", "deepen", "to_series", "step_", "condition")
 LARGEST_LOG = 6.0  # of the forecast to its level
 LARGEST_TARGET = 200  # levels
-RIDGE = 2.0  # on the shared coefficients, divided by the number of steps in the history
+RIDGE = {"day": 10, "week": 30, "month": 10}  # on the shared coefficients, divided by the steps of history
 PINBALL_WEIGHT = 0.3
-OVERLAP_WEIGHT = 0.02
+OVERLAP_WEIGHT = 1.5
 COMMON_SHOCK = 0.15  # spreads: the shocks to all series at once, which look smaller in training than they prove after
 
 
@@ -35,10 +32,9 @@ class DefaultNetwork(Network):
         self.features = Features(schema, settings)
         self.past, self.node_lags = self.features.pooling.past, self.features.pooling.node_lags
         example = self.features(_blank_window(schema, self.past))
-        members = [Member(schema, settings, head, example, self.node_lags[:, 1]) for _ in range(settings.members)]
-        self.members, self.blocks = nn.ModuleList(members), members[0].blocks
+        self.decomposer = Decomposer(schema, settings, head, example, self.node_lags[:, 1])
         self.driver_bases = {f.name: example.drivers.shape[2] for f in schema.numeric[: self.features.known]}
-        self.driver_bases |= {f.name: len(EVENT_SHIFTS) for f in schema.labelled[: members[0].events]}
+        self.driver_bases |= {f.name: len(EVENT_SHIFTS) for f in schema.labelled[: self.decomposer.events]}
         self.register_buffer("levels", torch.tensor(QUANTILES), persistent=False)
 
     def forward(self, window: Window) -> Tensor:
@@ -47,15 +43,15 @@ class DefaultNetwork(Network):
         target = (window.target.nan_to_num() / inputs.level).clamp(max=LARGEST_TARGET)  # [B, H]
         # Against a level of almost nothing, one sale is a huge ratio. It matters little and would drown the rest.
         weight = (window.target >= 0) * (inputs.level / (inputs.level + 0.2 * self.schema.unit))
-        return torch.stack([self._loss(member, window, inputs, target, weight) for member in self._members()]).mean()
+        return self._loss(self.decomposer(window, inputs), inputs.noise, target, weight)
 
     def forecast(self, window: Window, explain: bool = False) -> Forecast:
         inputs, spread = self.features(window), self.features.spread
-        found = [member(window, inputs) for member in self._members()]
-        logs = dict(zip(self.blocks, (_mean([one.logs for one in found]) * spread).unbind(1), strict=True))
+        found = self.decomposer(window, inputs)
+        logs = dict(zip(self.decomposer.blocks, (found.logs * spread).unbind(1), strict=True))
         excess = (torch.stack(list(logs.values())).sum(0) - LARGEST_LOG).relu()
         logs["trend"] = logs["trend"] - excess
-        terms = (_mean([one.driver_terms for one in found]) * spread).split(list(self.driver_bases.values()) or [0], 1)
+        terms = (found.driver_terms * spread).split(list(self.driver_bases.values()) or [0], 1)
         effects = {name: column.sum(1).exp() for name, column in zip(self.driver_bases, terms, strict=False)}
 
         parts = {"level": inputs.level.expand_as(excess)}
@@ -68,8 +64,7 @@ class DefaultNetwork(Network):
                 parts["drivers"] = parts["drivers"] * is_open
         mean = torch.stack(list(parts.values())).prod(0)
 
-        pairs = zip(self._members(), found, strict=True)
-        offsets = _mean([member.offsets(one.context, self._log_factor(one)) for member, one in pairs])
+        offsets = self.decomposer.offsets(found.context, self._log_factor(found))
         median, normal = offsets[..., len(QUANTILES) // 2, None], torch.distributions.Normal(0, 1).icdf(self.levels)
         offsets = median + normal.sign() * torch.hypot(offsets - median, COMMON_SHOCK * normal)
         quantiles = mean[..., None] * (1 + spread * offsets).relu()
@@ -79,24 +74,21 @@ class DefaultNetwork(Network):
         layers = (layer for name, layer in self.named_modules() if any(word in name for word in HIDDEN_LAYERS))
         return [layer.weight for layer in layers if isinstance(layer, nn.Linear | SageLinear) and self.settings.muon]
 
-    def _members(self) -> list[Member]:
-        return [member for member in self.members if isinstance(member, Member)]
-
     def _log_factor(self, found: Decomposition) -> Tensor:
         return (found.logs.sum(1) * self.features.spread).clamp(max=LARGEST_LOG)
 
-    def _loss(self, member: Member, window: Window, inputs: Inputs, target: Tensor, weight: Tensor) -> Tensor:
-        found, spread, power = member(window, inputs), self.features.spread, self.settings.tweedie_power
+    def _loss(self, found: Decomposition, noise: Tensor, target: Tensor, weight: Tensor) -> Tensor:
+        spread, power = self.features.spread, self.settings.tweedie_power
         log_factor = self._log_factor(found)
         factor = log_factor.detach().exp()
         # On steady series a few holidays would outweigh all other steps, so their errors are cut. Noisy ones' are not.
-        noise = (1.25 * inputs.noise).clamp(max=0.999).maximum(spread.clamp(max=0.999))
-        reach = 1.5 * noise / (1 - noise) ** 2
+        noise = (1.25 * noise).maximum(spread).clamp(max=0.999)
+        reach = 3 * noise / (1 - noise) ** 2
         cut = target.clamp(factor * (1 - reach), factor * (1 + reach))
         tweedie = ((2 - power) * log_factor).exp() / (2 - power) - cut * ((1 - power) * log_factor).exp() / (1 - power)
 
         some = slice(None, None, 4 if self.training else 1)  # the quantiles need fewer windows
-        offsets = member.offsets(found.context[some], log_factor[some].detach())
+        offsets = self.decomposer.offsets(found.context[some], log_factor[some].detach())
         miss = (target - factor)[some, :, None] / spread - factor[some, :, None] * offsets
         pinball = (miss * (self.levels - (miss < 0).float())).mean(-1)
 
@@ -106,17 +98,16 @@ class DefaultNetwork(Network):
         return (
             (tweedie * weight).mean() / spread**2
             + PINBALL_WEIGHT * (pinball * weight[some]).mean()
-            + OVERLAP_WEIGHT * overlap * member.trust
-            + RIDGE / self.schema.steps * (SHARED_GAIN * member.shared).square().sum()
+            + OVERLAP_WEIGHT * overlap * self.decomposer.trust
+            + RIDGE[self.schema.step] / self.schema.steps * (SHARED_GAIN * self.decomposer.shared).square().sum()
         )
 
-    def _attention(self, found: list[Decomposition], inputs: Inputs) -> dict[str, Tensor]:
-        weighted = []
-        for one in found:
-            sizes = torch.cat([bases.abs().mean(-1).expand(len(inputs.level), -1) for bases in one.bases], 1)
-            if one.attention is not None:
-                weighted.append(one.attention * ((one.coefficients * sizes).abs() + 1e-9)[..., None])
-        return attended(_mean(weighted), inputs.present, self.blocks) if weighted else {}
+    def _attention(self, found: Decomposition, inputs: Inputs) -> dict[str, Tensor]:
+        if found.attention is None:
+            return {}
+        sizes = torch.cat([bases.abs().mean(-1).expand(len(inputs.level), -1) for bases in found.bases], 1)
+        weights = (found.coefficients * sizes).abs() + 1e-9
+        return attended(found.attention * weights[..., None], inputs.present, self.decomposer.blocks)
 
     def _make_some_young(self, window: Window) -> Window:
         """Cut some histories short, so that the network learns to forecast new series."""
@@ -125,10 +116,6 @@ class DefaultNetwork(Network):
         sales = window.sales.clone()
         sales[:, 0].masked_fill_(self.features.pooling.positions <= self.past - kept.floor(), torch.nan)
         return window._replace(sales=sales)
-
-
-def _mean(tensors: list[Tensor]) -> Tensor:
-    return torch.stack(tensors).mean(0)
 
 
 def _blank_window(schema: Schema, past: int) -> Window:

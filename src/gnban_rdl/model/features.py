@@ -27,7 +27,7 @@ class Inputs(NamedTuple):
     summary: Tensor  # [B, features]
     nodes: Tensor  # [B, N, features]
     present: Tensor  # [B, N]
-    seasonal: Tensor  # [B, bases, H] last year's sales first
+    seasonal: Tensor  # [B, bases, H] first the series' own cycle: its week if it is daily, or else its last year
     drivers: Tensor  # [B, K, bases, H]
 
 
@@ -118,7 +118,7 @@ class Features(nn.Module):
         return float((1.25 * strays.abs().clamp(max=3).nanmean()).nan_to_num(1).clamp(0.02, 1))
 
     def _sales(self, relative: Tensor, seen: Tensor) -> Sales:
-        selling = relative.sign().sum(-1, keepdim=True)
+        selling = (relative * 1e9).clamp_(max=1).sum(-1, keepdim=True)
         pull = (0.25 + 2 * (seen.sum(-1, keepdim=True) - selling) / (selling + 1)).clamp(max=8)
         sums, counts = self.pooling(relative, seen)
         ratio = ((sums + pull) / (counts + pull)).log() / self.spread
@@ -146,10 +146,9 @@ class Features(nn.Module):
         annual = waves[:, seasons.ANNUAL]
         bases = [waves[:, seasons.MONTH, 1:], waves[:, seasons.EASTER, 1:], annual[..., 1:] - annual[..., :1]]
         week, lately = (ratio[name] - ratio[name].mean(-1, keepdim=True) for name in ("weekday", "weekday_lately"))
-        if daily:
-            bases += [waves[:, seasons.WEEK, 1:], week[..., weekday], lately[:, :2, weekday]]
+        weekly = [week[..., weekday], lately[:, :2, weekday], waves[:, seasons.WEEK, 1:]] if daily else []
         if not self.last_year:
-            return bases
+            return [*weekly, *bases]
 
         def year_before(values: Tensor, lag: int) -> Tensor:
             steps = self.pooling.past + self.pooling.ahead - waves[:, lag, None, 1:].long()  # [B, 1, H]
@@ -163,6 +162,7 @@ class Features(nn.Module):
 
         base = ratio["level_last_year"]
         return [
+            *weekly,
             against_its_level(seasons.WEEKDAY_LAG, weekday),
             (ratio["around_last_year"] - base) * (sales.coverage["around_last_year"][:, :1] > 0),
             _squash(year_before(columns.change[:, : self.known], seasons.WEEKDAY_LAG)),

@@ -17,8 +17,8 @@ WARM_SHARE = 0.25  # of the budget, when starting from an earlier model
 
 
 def step_budget(history: Panel) -> int:
-    """200 steps, and 0.3 more for each unit of the square root of series times observed steps."""
-    return 200 + round(0.3 * math.sqrt(history.target.size))
+    """Grows with the square root of series times observed steps."""
+    return max(150, round(0.55 * math.sqrt(history.target.size)))
 
 
 def default_plan(graph: Graph, history: Panel, settings: DefaultSettings, warm: bool) -> Plan:

@@ -1,4 +1,4 @@
-"""One GNBAN of the default recipe: the graph encoder, a query per basis, and the log of each part."""
+"""The default recipe's learned layers: the graph encoder, a query per basis, and the log of each part."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ EVENT_MEMORY = 28  # steps whose mean events count as usual
 ATTRIBUTE_WIDTH = 16
 SHARED_GAIN, OWN_GAIN = 2.0, 0.1  # the coefficients that all series share learn faster than a series' own
 NO_TRUST, FULL_TRUST = 10_000, 500_000  # cells of data between which a series' own coefficients are phased in
-LAST_YEAR_PRIOR = 0.7  # the share of last year's swing that weekly and monthly data is expected to repeat
+CYCLE_PRIOR = 0.75  # the share of a series' own cycle that is expected to repeat
 
 
 class Decomposition(NamedTuple):
@@ -32,7 +32,7 @@ class Decomposition(NamedTuple):
     attention: Tensor | None  # [B, bases, N]
 
 
-class Member(nn.Module):
+class Decomposer(nn.Module):
     trend_bases: Tensor
     prior: Tensor
 
@@ -61,7 +61,7 @@ class Member(nn.Module):
         self.generic_bases = nn.Parameter(0.1 * torch.randn(GENERIC_BASES, schema.horizon))
         self.event_bases = nn.Parameter(0.02 * torch.randn(words, len(EVENT_SHIFTS)))
         prior = torch.zeros(bases)
-        prior[TREND_BASES + GENERIC_BASES] = LAST_YEAR_PRIOR * (settings.last_year and schema.step != "day")
+        prior[TREND_BASES + GENERIC_BASES] = CYCLE_PRIOR * (settings.last_year or schema.step == "day")
         prior[bases - event_bases :] = 1
         self.register_buffer("prior", prior, persistent=False)
         self.shared = nn.Parameter(torch.zeros(bases))
