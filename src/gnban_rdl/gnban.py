@@ -15,7 +15,7 @@ from scipy.special import ndtri
 
 from gnban_rdl import distributed
 from gnban_rdl.data.panel import Column, Panel
-from gnban_rdl.devices import choose_device
+from gnban_rdl.devices import choose_device, reuse_freed_memory
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.forecaster import QUANTILES, Options, Prediction
 from gnban_rdl.graph.graph import Graph
@@ -44,6 +44,7 @@ class Gnban:
         self.paper = options.recipe == "paper"
         self.device = choose_device(options.device)
         self.training: dict[str, Any] = {}
+        reuse_freed_memory()
 
     def fit(self, history: Panel) -> None:
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):

@@ -35,10 +35,12 @@ class BasisAttention(nn.Module):
         shifts = self.condition(summary).view(-1, count, width)
         queries = (shifts + self.queries.to(shifts.dtype)) @ (self.key.weight * width**-0.5)  # [B, Q, d]
         dtype, sales = queries.dtype, sales.to(queries.dtype)
-        scores = sales @ queries.mT  # [B, N, Q]
-        scores += (~present[..., None] * ABSENT).to(dtype)
+        padding = (~present * ABSENT).to(dtype)
         # A softmax is quickest along whichever axis leaves a long run of memory to vectorise.
-        attention = scores.softmax(1, dtype=dtype).mT if count >= 32 else scores.mT.softmax(2, dtype=dtype)
+        if count >= present.shape[1]:
+            attention = (sales @ queries.mT).add_(padding[..., None]).softmax(1, dtype=dtype).mT  # [B, Q, N]
+        else:
+            attention = (queries @ sales.mT).add_(padding[:, None]).softmax(2, dtype=dtype)
         retrieved = self.norm(self.value(attention @ sales) * present.any(1)[:, None, None].to(dtype))  # [B, Q, d]
         if self.shared:
             retrieved, attention = retrieved[:, self.query_of], attention[:, self.query_of]

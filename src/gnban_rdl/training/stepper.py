@@ -77,8 +77,11 @@ class Stepper:
         self.skipped += failed
 
     def state_dict(self) -> dict[str, Any]:
-        return {"adam": self.optimizer.state_dict(), "muon": self.muon.momenta, "skipped": self.skipped}
+        momenta = [stack.momentum for stack in self.muon.stacks]
+        return {"adam": self.optimizer.state_dict(), "muon": momenta, "skipped": self.skipped}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.optimizer.load_state_dict(state["adam"])
-        self.muon.momenta, self.skipped = state["muon"], state["skipped"]
+        self.skipped = state["skipped"]
+        for stack, momentum in zip(self.muon.stacks, state["muon"], strict=True):
+            stack.momentum = momentum
