@@ -41,7 +41,7 @@ class DefaultSettings(Settings):
     volume_power: float = Field(0.8, ge=0)  # a window is drawn in proportion to its recent sales to this power
     half_life: PositiveFloat = 400  # days after which a window is drawn half as often
     dropout: float = Field(0.2, ge=0, le=0.3)  # of a series' embedding; its attributes are hidden three times as often
-    young_share: float = Field(0.05, ge=0, lt=1)  # of windows, whose history is cut as if the series were new
+    young_share: float = Field(0.08, ge=0, lt=1)  # of windows, whose history is cut as if the series were new
     groups: bool = True
     drivers: bool = True
     last_year: bool = True

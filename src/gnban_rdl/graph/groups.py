@@ -10,12 +10,12 @@ DEPARTMENT_SIZE = 8  # series, on average, for a group's mean to be steadier tha
 
 
 def choose_groups(history: Panel) -> list[list[str]]:
-    """The total, the two most varied ids, and the finest attribute that still makes sizeable groups."""
+    """The total, the two most varied ids, and the finest attribute that still makes sizeable groups; coarsest first."""
     distinct = history.static.select_dtypes(exclude="floating").nunique().sort_values(kind="stable")
     shared = distinct[(distinct > 1) & (distinct < len(history))]
     ids = [name for name in shared.index if name in history.keys]
     attributes = [name for name in shared.index if name not in ids and shared[name] * DEPARTMENT_SIZE <= len(history)]
-    return [[], *([name] for name in ids[-2:] + attributes[-1:])]
+    return [[], *([name] for name in shared.index if name in ids[-2:] + attributes[-1:])]
 
 
 def membership(static: pd.DataFrame, groups: list[list[str]]) -> np.ndarray:

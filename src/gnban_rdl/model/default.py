@@ -9,7 +9,7 @@ from gnban_rdl.graph.graph import Window
 from gnban_rdl.graph.schema import Schema
 from gnban_rdl.graph.seasons import SEASON_COLUMNS
 from gnban_rdl.model.decomposer import EVENT_SHIFTS, SHARED_GAIN, Decomposer, Decomposition
-from gnban_rdl.model.features import Features, Inputs
+from gnban_rdl.model.features import Features, Inputs, known_sales
 from gnban_rdl.model.heads import attended
 from gnban_rdl.model.network import Forecast, Network
 from gnban_rdl.settings import DefaultSettings
@@ -38,11 +38,15 @@ class DefaultNetwork(Network):
         self.register_buffer("levels", torch.tensor(QUANTILES), persistent=False)
 
     def forward(self, window: Window) -> Tensor:
+        whole_level = self.features.level(*known_sales(window.sales[:, :1]))[:, 0]
         window = self._make_some_young(window) if self.training else window
         inputs = self.features(window)
         target = (window.target.nan_to_num() / inputs.level).clamp(max=LARGEST_TARGET)  # [B, H]
         # Against a level of almost nothing, one sale is a huge ratio. It matters little and would drown the rest.
         weight = (window.target >= 0) * (inputs.level / (inputs.level + 0.2 * self.schema.unit))
+        # A cut window was drawn for the volume of its whole history. Undo that, or new series would all seem large.
+        redrawn = (inputs.level / whole_level).clamp(max=20) ** self.settings.volume_power
+        weight = weight * torch.where(window.sales[:, 0, -1:].isnan(), 1, redrawn)
         return self._loss(self.decomposer(window, inputs), inputs.noise, target, weight)
 
     def forecast(self, window: Window, explain: bool = False) -> Forecast:
@@ -111,10 +115,15 @@ class DefaultNetwork(Network):
 
     def _make_some_young(self, window: Window) -> Window:
         """Cut some histories short, so that the network learns to forecast new series."""
-        young, age = torch.rand(2, len(window.sales), 1, device=window.sales.device)
-        kept = torch.where(young < self.settings.young_share, age.square() * self.past / 10, self.past)
+        young, age, alone = torch.rand(3, len(window.sales), 1, device=window.sales.device)
+        young, positions = young < self.settings.young_share, self.features.pooling.positions
+        cut = young & (positions <= self.past - (age.square() * self.past / 10).floor())  # [B, L]
+        # As in the graph, zeros before the first sale are unknown.
+        first_sale = ((window.sales[:, 0] > 0) & ~cut).float().argmax(1, keepdim=True)
         sales = window.sales.clone()
-        sales[:, 0].masked_fill_(self.features.pooling.positions <= self.past - kept.floor(), torch.nan)
+        sales[:, 0].masked_fill_(cut | (young & (positions <= first_sale)), torch.nan)
+        if len(self.schema.groups) > 1:  # the finest group would give the history away; mostly it is new too
+            sales[:, -1] = torch.where(young & (alone < 0.75), sales[:, 0], sales[:, -1])
         return window._replace(sales=sales)
 
 

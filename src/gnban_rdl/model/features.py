@@ -16,7 +16,6 @@ from gnban_rdl.model.network import node_features
 from gnban_rdl.model.pooling import REACH, Pooling
 from gnban_rdl.settings import DefaultSettings
 
-LEAST_LEVEL = 0.002  # in small sales
 LARGEST_INPUT = 8
 RECENT_NODES = 24  # whose sales the series node reads directly
 
@@ -61,7 +60,7 @@ class Features(nn.Module):
     @torch.no_grad()
     def forward(self, window: Window) -> Inputs:
         pooling = self.pooling
-        units, seen = known_sales(window)
+        units, seen = known_sales(window.sales)
         level = self.level(units, seen)
         sales = self._sales(units.div_(level), seen)
         columns = self._columns(window, sales)
@@ -103,18 +102,19 @@ class Features(nn.Module):
         )
 
     def level(self, units: Tensor, seen: Tensor) -> Tensor:
-        """[B, R, 1] recent mean sales. A series with no history takes that of its last group that has one."""
+        """[B, R, 1] recent mean sales. A series with no history takes that of its finest group that has one."""
         with torch.autocast(units.device.type, enabled=False):
             weight = seen @ self.pooling.level[:, None]
             level = units @ self.pooling.level[:, None] / weight
+        level = level.maximum(self.schema.unit / (seen.sum(-1, keepdim=True) + 1))  # a few zeros prove little
         borrowed = torch.full_like(level[:, 0], self.schema.unit)
         for group in range(1, level.shape[1]):
             borrowed = torch.where(weight[:, group] > 0, level[:, group], borrowed)
-        return torch.where(weight > 0, level, borrowed[:, None]).clamp(min=LEAST_LEVEL * self.schema.unit)
+        return torch.where(weight > 0, level, borrowed[:, None])
 
     def typical_stray(self, window: Window) -> float:
         """An estimate of `spread` from training windows."""
-        strays = window.target / self.level(*known_sales(window))[:, 0] - 1
+        strays = window.target / self.level(*known_sales(window.sales))[:, 0] - 1
         return float((1.25 * strays.abs().clamp(max=3).nanmean()).nan_to_num(1).clamp(0.02, 1))
 
     def _sales(self, relative: Tensor, seen: Tensor) -> Sales:
@@ -183,9 +183,9 @@ class Features(nn.Module):
         return torch.stack([now, now * columns.slope, moved, nearby.mean(-1), *around], 2)
 
 
-def known_sales(window: Window) -> tuple[Tensor, Tensor]:
+def known_sales(sales: Tensor) -> tuple[Tensor, Tensor]:
     """[B, R, L] sales with zeros for the unknown, and ones where they are known."""
-    return window.sales.nan_to_num(), window.sales.clamp(max=0).add_(1).nan_to_num_()
+    return sales.nan_to_num(), sales.clamp(max=0).add_(1).nan_to_num_()
 
 
 def _joined(parts: list[Tensor]) -> Tensor:
