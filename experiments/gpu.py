@@ -65,9 +65,9 @@ def main() -> None:
     history = panel.history(panel.origin, 28)
     start = f"{history.dates[-500]:%Y-%m-%d}"
     runs = [
-        Options(device="cuda", settings={"steps": 300, "cuda_graphs": False}),
         Options(device="cuda"),
         Options(device="cuda", recipe="paper", start=start, settings={"epochs": 1}),
+        Options(device="cuda", settings={"cuda_graphs": True}),
     ]
     rows, agreed = zip(*(measure(history, options) for options in runs), strict=True)
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, {len(history):,} series\n")

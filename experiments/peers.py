@@ -1,4 +1,4 @@
-"""The forecasters that GNBAN is compared with, for daily data. They need `pip install 'gnban-rdl[peers]'`.
+"""The forecasters that GNBAN is compared with, for daily data. They need `pip install '.[peers]'`.
 
 Each is fitted and asked at one origin. Their settings name the task's `price` column and Chronos-2's `covariates`.
 """

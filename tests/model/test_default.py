@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from panels import column, make_panel, shop_panel
@@ -32,6 +34,15 @@ def test_promotion_that_doubles_sales_is_credited_with_doubling_them(shop):
     promoted = panel.columns[1].dense(slice(panel.observed, None)) == 1
     effect = prediction.effects["promo"]
     assert effect[promoted].mean() / effect[~promoted].mean() == pytest.approx(2, rel=0.1)
+
+
+def test_changed_future_price_moves_only_the_drivers(shop):
+    panel, gnban, before = shop
+    price, *others = panel.columns
+    cheaper = replace(price, values=np.where(np.arange(price.values.shape[1]) >= 40, price.values / 2, price.values))
+    after = gnban.predict(replace(panel, columns=(cheaper, *others)))
+    moved = [name for name, part in after.parts.items() if not np.array_equal(part, before.parts[name])]
+    assert moved == ["drivers"]
 
 
 def test_any_quantiles_are_ordered_and_never_negative(shop):
