@@ -91,6 +91,15 @@ def test_odd_series_side_by_side_get_forecasts_on_their_own_scale():
     assert 1 < means[3] < 9
 
 
+def test_tiny_and_idle_series_among_many_large_ones_keep_their_own_scale():
+    target = np.full((150, 60), 1e5)
+    target[0], target[1] = 0.5, 0
+    panel = make_panel(target, horizon=2, step="week")
+    mean = fitted(panel, 20).predict(panel).mean
+    np.testing.assert_allclose(mean[0], 0.5, rtol=0.1)
+    assert (mean[1] < 0.1).all()
+
+
 def test_series_without_history_is_forecast_from_its_department():
     target = np.repeat([[5.0], [500.0]], 10, 0) * np.ones(120)
     target[[0, -1]] = np.nan

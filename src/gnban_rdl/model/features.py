@@ -106,7 +106,8 @@ class Features(nn.Module):
         with torch.autocast(units.device.type, enabled=False):
             weight = seen @ self.pooling.level[:, None]
             level = units @ self.pooling.level[:, None] / weight
-        level = level.maximum(self.schema.unit / (seen.sum(-1, keepdim=True) + 1))  # a few zeros prove little
+        # A few zeros prove little, so allow for one more sale; but a small one, whatever the other series sell.
+        level = level.maximum(min(self.schema.unit, 1) / (seen.sum(-1, keepdim=True) + 1))
         borrowed = torch.full_like(level[:, 0], self.schema.unit)
         for group in range(1, level.shape[1]):
             borrowed = torch.where(weight[:, group] > 0, level[:, group], borrowed)
