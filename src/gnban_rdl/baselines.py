@@ -4,12 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from gnban_rdl.data.panel import Panel
+from gnban_rdl.data.panel import YEAR, Panel
 from gnban_rdl.forecaster import QUANTILES, Options, Prediction
 from gnban_rdl.scoring.errors import mean, ratio
 
 SEASON = {"day": 7, "week": 52, "month": 12}
-YEAR = {"day": 364, "week": 52, "month": 12}
 MEAN_STEPS = {"day": 28, "week": 4, "month": 3}
 GROWTH_STEPS = {"day": 42, "week": 6, "month": 2}
 

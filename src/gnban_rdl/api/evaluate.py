@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gnban_rdl import distributed
-from gnban_rdl.baselines import YEAR
-from gnban_rdl.data.panel import Panel, calendar
+from gnban_rdl.data.panel import YEAR, Panel, calendar
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.forecaster import QUANTILES, Forecaster, Options, Prediction

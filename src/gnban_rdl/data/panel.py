@@ -12,6 +12,7 @@ Step = Literal["day", "week", "month"]
 Kind = Literal["numerical", "categorical", "multicategorical"]
 
 LABEL_SEPARATOR = "|"
+YEAR = {"day": 364, "week": 52, "month": 12}  # steps; whole weeks, so that weekdays match
 
 
 def calendar(first: pd.Timestamp, steps: int, step: Step) -> pd.DatetimeIndex:

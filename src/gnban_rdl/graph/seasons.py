@@ -7,7 +7,6 @@ from dateutil.easter import easter
 from gnban_rdl.data.panel import Step
 
 DAYS = {"day": 1.0, "week": 7.0, "month": 30.4375}
-YEAR = {"day": 364, "week": 52, "month": 12}
 EASTER_REACH = 10  # days either side that move with it
 EASTER_SPANS = ((-14, -8), (-7, -1), (0, 6), (7, 13))
 

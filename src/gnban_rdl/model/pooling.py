@@ -5,8 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from gnban_rdl.data.panel import Step
-from gnban_rdl.graph.seasons import YEAR
+from gnban_rdl.data.panel import YEAR, Step
 
 
 class Rhythm(NamedTuple):
