@@ -1,14 +1,12 @@
 """Time and peak memory of each stage on a large task, with an empty cache.
 
-    python experiments/scale.py m5 --data DIR [--copies 10] [--steps 200]
+    python experiments/scale.py m5 --data DIR [--steps 200]
 
-DIR holds the task's files. --copies repeats M5's items under new names first. Stages run in one process, so each
-memory figure is the peak so far.
+DIR holds the task's files. Stages run in one process, so each memory figure is the peak so far.
 """
 
 import os
 import resource
-import shutil
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,31 +31,15 @@ def stage(name: str) -> Iterator[None]:
     print(f"| {name} | {perf_counter() - start:.1f} | {peak:.1f} |", flush=True)
 
 
-def repeat_m5(source: Path, copies: int, out: Path) -> None:
-    shutil.copy(source / "calendar.csv", out)
-    for name in ("sales_train_evaluation.csv", "sell_prices.csv"):
-        with (out / name).open("wb") as file:
-            for copy in range(copies):
-                header, rows = (source / name).read_bytes().split(b"\n", 1)
-                # Only an item's name has a category followed by a department number and another underscore.
-                for department in (b"_1_", b"_2_", b"_3_"):
-                    for category in (b"FOODS", b"HOBBIES", b"HOUSEHOLD"):
-                        rows = rows.replace(category + department, category + department + b"%d" % copy)
-                file.write(rows if copy else header + b"\n" + rows)
-
-
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("task")
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--copies", type=int, default=1)
     parser.add_argument("--steps", type=int, help="by default the full budget")
     args = parser.parse_args()
     with TemporaryDirectory() as scratch:
         os.environ["GNBAN_CACHE"] = str(Path(scratch, "cache"))
-        if args.copies > 1:
-            repeat_m5(args.data, args.copies, Path(scratch))
-        source = open_task(args.task, Path(scratch) if args.copies > 1 else args.data)
+        source = open_task(args.task, args.data)
         spec = source.spec
         model = Gnban(task_options(spec, Options(settings={"steps": args.steps})))
         print("| stage | seconds | peak GiB |\n|---|---|---|")

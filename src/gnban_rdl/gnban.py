@@ -33,6 +33,8 @@ from gnban_rdl.training.stepper import precision
 from gnban_rdl.training.trainer import Plan, Trainer, across_ranks
 from gnban_rdl.training.warm import extend_schema, inherit_weights
 
+FORECAST_BATCH = {"cpu": 1024, "cuda": 16384}
+
 
 class Gnban:
     schema: Schema
@@ -92,7 +94,7 @@ class Gnban:
     @torch.no_grad()
     def forecasts(self, graph: Graph, seeds: Seeds, explain: bool = False) -> Iterator[Forecast]:
         self.network.eval()
-        batch_size = 16384 if self.device.type == "cuda" else self.settings.batch_size
+        batch_size = FORECAST_BATCH[self.device.type] // (4 if self.paper else 1)  # its windows are larger
         for window in WindowLoader(graph, *seeds, batch_size, self.device):
             # The default recipe's small what-if changes would drown in bfloat16's rounding.
             with precision(self.settings, self.device) if self.paper else nullcontext():
@@ -100,8 +102,10 @@ class Gnban:
             yield forecast
 
     def graph(self, history: Panel) -> Graph:
-        """This rank's share of the series, in the history's order."""
-        graph = self._graph(self._as_read(history), np.arange(len(history))[distributed.share(len(history))])
+        """This rank's share of the series, in the history's order, as far back as a forecast from its end looks."""
+        history = self._as_read(history)
+        share = np.arange(len(history))[distributed.share(len(history))]
+        graph = self._graph(history, share, max(0, history.observed - self.network.past))
         graph.place(self.device)
         return graph
 
@@ -127,8 +131,8 @@ class Gnban:
             return PaperNetwork(self.schema, self.settings, self.options.model)
         return DefaultNetwork(self.schema, self.settings, self.options.model)
 
-    def _graph(self, history: Panel, share: np.ndarray) -> Graph:
-        return Graph(history, self.schema, self.network.past, share, demand_only=not self.paper)
+    def _graph(self, history: Panel, share: np.ndarray, start: int = 0) -> Graph:
+        return Graph(history, self.schema, self.network.past, share, not self.paper, start)
 
     def _as_read(self, history: Panel) -> Panel:
         """The paper starts at the task's `start`, and puts the weekday and the month on every sales node."""

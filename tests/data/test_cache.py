@@ -1,11 +1,12 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from gnban_rdl.data import cache
+from gnban_rdl.data import cache, load
 from gnban_rdl.data.load import load_panel
 from gnban_rdl.data.spec import table_spec
 
@@ -62,10 +63,12 @@ def test_a_damaged_entry_is_built_again(spec, name):
     assert cache.read(entries()[0]) is not None
 
 
-def test_runs_at_once_share_one_entry(spec):
+def test_runs_at_once_read_the_files_once_and_share_one_entry(spec, monkeypatch):
+    connect = Mock(wraps=load.connect)
+    monkeypatch.setattr(load, "connect", connect)
     with ThreadPoolExecutor(4) as pool:
         assert [panel.target.tolist() for panel in pool.map(load_panel, [spec] * 4)] == [[[1, 2]]] * 4
-    assert len(entries()) == 1
+    assert (connect.call_count, len(entries())) == (1, 1)
 
 
 def test_old_entries_are_pruned(spec, monkeypatch):

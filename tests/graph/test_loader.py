@@ -77,3 +77,15 @@ def test_graph_of_a_share_holds_only_its_series_and_the_groups_of_all():
     part = Graph(panel, schema, 20, np.array([4, 2]), demand_only=False)
     assert len(part.sales) == 3
     torch.testing.assert_close(window_at(part, 0, 90), window_at(whole, 4, 90), equal_nan=True)
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(past=st.integers(1, 100), pause=st.integers(1, 100))
+def test_graph_of_the_last_steps_gives_the_same_last_window(past, pause):
+    panel = shop_panel()
+    panel.target[1, -pause:] = 0  # zeros after a sale are demand, even if the graph starts among them
+    whole, schema = graph_of(panel, past, groups=[[]], demand_only=True)
+    recent = Graph(panel, schema, past, np.arange(len(panel)), demand_only=True, start=panel.observed - past)
+    for series in (0, 1):
+        expected = window_at(whole, series, whole.observed)
+        torch.testing.assert_close(window_at(recent, series, past), expected, equal_nan=True)

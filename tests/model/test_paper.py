@@ -63,7 +63,7 @@ def test_full_short_and_empty_histories_give_the_literal_outputs_and_gradients(m
     panel = shop_panel()
     gnban = Gnban(Options(model, "paper", device="cpu", settings={"neighbours": NEIGHBOURS}))
     gnban.prepare(panel)
-    network, graph = gnban.network, gnban.graph(panel)
+    network, graph = gnban.network, gnban._graph(gnban._as_read(panel), np.arange(len(panel)))
     with torch.no_grad():
         for name, weights in network.named_parameters():
             weights[1 if ".emb" in name else 0 :].add_(torch.randn_like(weights[1 if ".emb" in name else 0 :]) * 0.1)

@@ -7,12 +7,13 @@ import shutil
 import tempfile
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from filelock import FileLock
 from platformdirs import user_cache_path
 
 from gnban_rdl.data.panel import Column, Panel, calendar
@@ -39,6 +40,14 @@ def entry_for(spec: TaskSpec, paths: Mapping[str, Path], origin: pd.Timestamp | 
     libraries = [version(name) for name in ("duckdb", "pandas")]
     key = json.dumps([files, spec.model_dump_json(), str(origin), code, libraries])
     return root() / "panels" / f"panel-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+
+
+def turn(entry: Path) -> AbstractContextManager:
+    """Runs that want the same entry take turns, so that one prepares it and the others only map it."""
+    try:
+        return FileLock(root() / "locks" / entry.name[-2:]).acquire()  # few names, so that they need no pruning
+    except OSError:
+        return nullcontext()
 
 
 def read(entry: Path) -> Panel | None:

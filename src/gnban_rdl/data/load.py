@@ -35,14 +35,21 @@ def load_panel(
     origin = None if origin is None else pd.Timestamp(origin).tz_localize(None)
     spec = with_relbench_tables(spec, folder)
     paths = task_files(spec, folder, frames)
+
+    def prepare() -> Panel:
+        with connect(spec, paths, frames) as database:
+            return _assemble(spec, database, origin)
+
     entry = None if frames else cache.entry_for(spec, paths, origin)
-    if entry and (panel := cache.read(entry)) is not None:
-        return panel
-    with connect(spec, paths, frames) as database:
-        panel = _assemble(spec, database, origin)
-    if entry and entry == cache.entry_for(spec, paths, origin):  # or a file changed while it was read
-        cache.write(entry, panel)
-    return panel
+    if not entry:
+        return prepare()
+    with cache.turn(entry):
+        if cached := cache.read(entry):
+            return cached
+        panel = prepare()
+        if entry == cache.entry_for(spec, paths, origin):  # or a file changed while it was read
+            cache.write(entry, panel)
+        return cache.read(entry) or panel  # mapped, so that a machine's processes share one copy
 
 
 def pin_roles(spec: TaskSpec, panel: Panel) -> TaskSpec:

@@ -49,10 +49,13 @@ class Lookup(NamedTuple):
 
 
 class Graph:
-    """Holds the series `share` of a history; its group nodes are made from all of them."""
+    """Holds the series `share` of a history from step `start` on; its group nodes are made from all the series."""
 
-    def __init__(self, history: Panel, schema: Schema, past: int, share: np.ndarray, demand_only: bool) -> None:
-        _require_columns(history, schema)
+    def __init__(
+        self, whole: Panel, schema: Schema, past: int, share: np.ndarray, demand_only: bool, start: int = 0
+    ) -> None:
+        _require_columns(whole, schema)
+        history = whole.since(whole.dates[start])
         self.past, self.horizon, self.observed = past, schema.horizon, history.observed
         self.dates = history.dates
         columns = {column.name: column for column in history.columns}
@@ -64,7 +67,7 @@ class Graph:
         sales = np.full((len(share) + len(means.sums), past + len(self.dates)), np.nan, np.float32)
         for first in range(0, len(history), CHUNK):
             chunk = slice(first, first + CHUNK)
-            values = _demand(history.select(chunk), schema) if demand_only else history.target[chunk]
+            values = _demand(whole.select(chunk), schema, start) if demand_only else history.target[chunk]
             means.add(nodes[chunk], values)
             held = place[chunk] >= 0
             sales[place[chunk][held], past : past + self.observed] = values[held]
@@ -143,15 +146,15 @@ def _require_columns(history: Panel, schema: Schema) -> None:
         )
 
 
-def _demand(history: Panel, schema: Schema) -> np.ndarray:
-    """Sales, with NaN on the steps that say nothing about demand: before the first sale, and while closed."""
+def _demand(history: Panel, schema: Schema, start: int) -> np.ndarray:
+    """Sales from `start` on, with NaN where they say nothing about demand: before the first sale, and while closed."""
     sold = history.target > 0
-    unknown = np.arange(history.observed) < sold.argmax(1)[:, None]
+    unknown = np.arange(start, history.observed) < sold.argmax(1)[:, None]
     closed = {feature.name: feature.closed for feature in schema.numeric if feature.closed is not None}
     for column in history.columns:
         if column.name in closed:
-            unknown |= column.dense(slice(history.observed)) == closed[column.name]
-    return np.where(unknown, np.float32("nan"), history.target)
+            unknown |= column.dense(slice(start, history.observed)) == closed[column.name]
+    return np.where(unknown, np.float32("nan"), history.target[:, start:])
 
 
 def _members(column: Column, feature: Feature) -> Tensor:

@@ -31,6 +31,7 @@ class Stepper:
         self.parameters = list(network.parameters())
         self.precision = precision(settings, device)
         shared = distributed.world() > 1
+        # Some weights have no use under some settings, such as the events' without drivers.
         self.loss = DistributedDataParallel(network, find_unused_parameters=True) if shared else network
         self.rate = torch.tensor(settings.learning_rate, device=device)
         self.skipped = torch.zeros((), device=device)
