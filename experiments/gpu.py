@@ -22,7 +22,7 @@ from gnban_rdl.registry import open_task
 from gnban_rdl.training.seeds import Seeds, every_series
 
 TOLERANCE = {"default": 1e-3, "paper": 2e-2}  # the paper's recipe predicts in bfloat16
-WINDOWS = 500_000
+WINDOWS = 1_000_000
 
 
 def measure(history: Panel, options: Options) -> tuple[dict[str, str], bool]:
@@ -52,6 +52,7 @@ def measure(history: Panel, options: Options) -> tuple[dict[str, str], bool]:
         "predict, windows/s": f"{predict_rate:,.0f}",
         "CPU against GPU": f"{difference:.1e}",
     }
+    print(row, file=sys.stderr)
     return row, difference < TOLERANCE[options.recipe]
 
 
@@ -66,8 +67,9 @@ def main() -> None:
     start = f"{history.dates[-500]:%Y-%m-%d}"
     runs = [
         Options(device="cuda"),
+        Options(device="cuda", settings={"steps": 1000, "precision": "float32"}),
+        Options(device="cuda", settings={"steps": 200, "cuda_graphs": False}),
         Options(device="cuda", recipe="paper", start=start, settings={"epochs": 1}),
-        Options(device="cuda", settings={"cuda_graphs": True}),
     ]
     rows, agreed = zip(*(measure(history, options) for options in runs), strict=True)
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, {len(history):,} series\n")

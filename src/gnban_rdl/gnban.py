@@ -161,8 +161,8 @@ class Gnban:
         """Named after the data, the settings and the first weights, so that only the same run resumes from it."""
         if not self.options.checkpoints:
             return None
-        run = (history.fingerprint, history.origin, self.options.model, self.settings, self.schema, distributed.world())
-        digest = hashlib.sha256(repr(run).encode())
+        run = (history.fingerprint, history.origin, self.options.model, self.settings, self.schema)
+        digest = hashlib.sha256(repr((run, self.device.type, distributed.world())).encode())
         for weights in self.network.parameters():
             digest.update(weights.detach().cpu().numpy().tobytes())
         return self.options.checkpoints / f"{digest.hexdigest()[:16]}.pt"

@@ -16,7 +16,7 @@ class Settings(BaseModel):
     width: PositiveInt  # of a series' embedding
     node_width: PositiveInt  # of a sales node's embedding
     precision: Literal["auto", "float32"] = "auto"  # auto multiplies in bfloat16 where the hardware can
-    cuda_graphs: bool = False
+    cuda_graphs: bool = True
 
 
 class PaperSettings(Settings):

@@ -17,18 +17,19 @@ from gnban_rdl.training.stepper import Stepper
 SMALL = {"default": {"steps": 30, "batch_size": 16}, "paper": {"epochs": 4, "batch_size": 16, "neighbours": 20}}
 
 
-def forecast(panel, recipe="default", **options):
-    gnban = Gnban(Options(recipe=recipe, device="cpu", settings=SMALL[recipe], **options))
+def forecast(panel, recipe="default", device="cpu", **options):
+    gnban = Gnban(Options(recipe=recipe, device=device, settings=SMALL[recipe], **options))
     gnban.fit(panel)
     return gnban.predict(panel).mean, gnban.training
 
 
 @pytest.mark.parametrize("recipe", SMALL)
-def test_interrupted_fit_resumes_to_the_same_forecast(recipe, tmp_path, monkeypatch):
+@pytest.mark.parametrize("device", ["cpu", *["cuda"] * torch.cuda.is_available()])
+def test_interrupted_fit_resumes_to_the_same_forecast(recipe, device, tmp_path, monkeypatch):
     monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(plans, "ROUND", 10)
     panel, calls, step = shop_panel(), iter(range(99)), Stepper.__call__
-    whole, _ = forecast(panel, recipe)
+    whole, _ = forecast(panel, recipe, device)
 
     def interrupted(*arguments):
         if next(calls) == 15:
@@ -37,12 +38,12 @@ def test_interrupted_fit_resumes_to_the_same_forecast(recipe, tmp_path, monkeypa
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Stepper, "__call__", interrupted)
-        forecast(panel, recipe, checkpoints=tmp_path)
-    resumed, training = forecast(panel, recipe, checkpoints=tmp_path)
+        forecast(panel, recipe, device, checkpoints=tmp_path)
+    resumed, training = forecast(panel, recipe, device, checkpoints=tmp_path)
 
     assert 0 < training["resumed_at_step"] <= 15
     np.testing.assert_array_equal(resumed, whole)
-    assert forecast(panel, recipe, checkpoints=tmp_path, seed=1)[1]["resumed_at_step"] == 0
+    assert forecast(panel, recipe, device, checkpoints=tmp_path, seed=1)[1]["resumed_at_step"] == 0
 
 
 def spoil(monkeypatch, batches):

@@ -1,5 +1,6 @@
 """PyG's `NeighborLoader` over the dense graph, with a sampler that needs no pyg-lib."""
 
+from copy import copy
 from typing import Any
 
 import torch
@@ -29,11 +30,12 @@ class WindowLoader(NeighborLoader):
 
     def __init__(self, graph: Graph, series: Tensor, time: Tensor, batch_size: int, device: torch.device) -> None:
         self.device = device
+        self.series, self.time = series.to(graph.sales.device), time.to(graph.sales.device)
         super().__init__(
             HeteroData(series={"num_nodes": len(graph)}),
             num_neighbors=[graph.past],
-            input_nodes=("series", series.to(graph.sales.device)),
-            input_time=time.to(graph.sales.device),
+            input_nodes=("series", series),
+            input_time=time,
             time_attr="time",
             temporal_strategy="last",
             neighbor_sampler=LastSalesSampler(graph),
@@ -45,8 +47,10 @@ class WindowLoader(NeighborLoader):
         )
 
     def collate_fn(self, index: range) -> Window:
-        seeds, batch = self.input_data, slice(index.start, index.stop)
-        return self.node_sampler.sample_from_nodes(NodeSamplerInput(None, seeds.node[batch], seeds.time[batch]))
+        # Not a new `NodeSamplerInput`: it would take the seeds to the host, and every step would wait for the GPU.
+        seeds, batch = copy(self.input_data), slice(index.start, index.stop)
+        seeds.node, seeds.time = self.series[batch], self.time[batch]
+        return self.node_sampler.sample_from_nodes(seeds)
 
     def filter_fn(self, out: Window) -> Window:
         """The sampler has already joined the features to the nodes."""

@@ -56,7 +56,7 @@ class Stepper:
             return
         if self.captured is None:
             self.captured = torch.cuda.CUDAGraph(), Window(*(tensor.clone() for tensor in window))
-            with torch.cuda.graph(self.captured[0]):
+            with torch.cuda.graph(self.captured[0], stream=torch.cuda.Stream(self.rate.device)):
                 self._step(self.captured[1])
         replay, inputs = self.captured
         for held, fresh in zip(inputs, window, strict=True):
