@@ -89,3 +89,10 @@ def test_graph_of_the_last_steps_gives_the_same_last_window(past, pause):
     for series in (0, 1):
         expected = window_at(whole, series, whole.observed)
         torch.testing.assert_close(window_at(recent, series, past), expected, equal_nan=True)
+
+
+def test_column_that_keeps_its_value_for_weeks_is_lasting_and_a_single_day_is_not():
+    days = np.arange(107)
+    columns = [column("price", 2 + days // 21 % 2, 2), column("holiday", days % 10 == 0, 2)]
+    _, schema = graph_of(make_panel(np.ones((2, 100)), columns=columns), past=7, demand_only=True)
+    assert {feature.name: feature.lasting for feature in schema.numeric} == {"price": True, "holiday": False}

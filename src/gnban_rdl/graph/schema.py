@@ -15,6 +15,7 @@ from gnban_rdl.data.panel import LABEL_SEPARATOR, Column, Panel, Step
 SAMPLE = 4096  # series that the statistics of time-varying columns are taken from
 MOST_LABELS = 128  # of a time-varying column; rarer ones share the unknown slot
 CLOSED_STEPS = 30  # without a sale, before a flag's value is believed to mean "closed"
+LASTING = 0.3  # the correlation between a column's values two steps apart
 
 
 class Feature(BaseModel):
@@ -27,6 +28,7 @@ class Feature(BaseModel):
     std: float = 1
     within: float = 1  # the spread within a series, as a share of `std`
     closed: float | None = None  # the value of a known flag under which nothing sells
+    lasting: bool = False  # a known column keeps its value for several steps, as a price does and a holiday does not
     embedder: str | None = None
     dimensions: int = 0
 
@@ -113,8 +115,9 @@ def _timed(column: Column, target: np.ndarray, paper: bool) -> Iterator[Feature]
     seen = values[~np.isnan(values)]
     if column.kind == "numerical":
         if len(seen) and seen.min() < seen.max():
-            closed = _closed_value(values, target) if column.known and not paper else None
-            yield _numerical(column.name, values, may_log=not paper, known=column.known, closed=closed)
+            drives = column.known and not paper
+            traits = {"closed": _closed_value(values, target), "lasting": _lasts(values)} if drives else {}
+            yield _numerical(column.name, values, may_log=not paper, known=column.known, **traits)
         return
     feature = Feature(name=column.name, stype=stype(column.kind), known=column.known)
     counts: Counter[str] = Counter()
@@ -123,6 +126,12 @@ def _timed(column: Column, target: np.ndarray, paper: bool) -> Iterator[Feature]
     if counts:
         feature.vocabulary = [label for label, _ in counts.most_common(MOST_LABELS)]
         yield feature
+
+
+def _lasts(values: np.ndarray) -> bool:
+    usual = np.nansum(values, 1, keepdims=True) / np.isfinite(values).sum(1, keepdims=True).clip(1)
+    moves = np.nan_to_num(values - usual)
+    return bool(np.vdot(moves[:, 2:], moves[:, :-2]) > LASTING * np.vdot(moves, moves))
 
 
 def _closed_value(values: np.ndarray, target: np.ndarray) -> float | None:

@@ -9,7 +9,7 @@ from gnban_rdl.graph.graph import Window
 from gnban_rdl.graph.schema import Schema
 from gnban_rdl.graph.seasons import SEASON_COLUMNS
 from gnban_rdl.model.decomposer import EVENT_SHIFTS, SHARED_GAIN, Decomposer, Decomposition
-from gnban_rdl.model.features import Features, Inputs, known_sales
+from gnban_rdl.model.features import OWN_STEP_BASES, Features, Inputs, known_sales
 from gnban_rdl.model.heads import attended
 from gnban_rdl.model.network import Forecast, Network
 from gnban_rdl.settings import DefaultSettings
@@ -20,11 +20,13 @@ LARGEST_TARGET = 200  # levels
 RIDGE = {"day": 10, "week": 30, "month": 10}  # on the shared coefficients, divided by the steps of history
 PINBALL_WEIGHT = 0.3
 OVERLAP_WEIGHT = 1.5
+NEARBY_WEIGHT = 20
 COMMON_SHOCK = 0.15  # spreads: the shocks to all series at once, which look smaller in training than they prove after
 
 
 class DefaultNetwork(Network):
     levels: Tensor
+    repeating: Tensor  # the driver bases that read a lasting column on nearby steps, and so repeat its own step
 
     def __init__(self, schema: Schema, settings: DefaultSettings, head: str) -> None:
         super().__init__()
@@ -36,6 +38,9 @@ class DefaultNetwork(Network):
         self.driver_bases = {f.name: example.drivers.shape[2] for f in schema.numeric[: self.features.known]}
         self.driver_bases |= {f.name: len(EVENT_SHIFTS) for f in schema.labelled[: self.decomposer.events]}
         self.register_buffer("levels", torch.tensor(QUANTILES), persistent=False)
+        lasting = torch.tensor([f.lasting for f in schema.numeric[: self.features.known]], dtype=torch.bool)
+        nearby = torch.arange(example.drivers.shape[2]) >= OWN_STEP_BASES
+        self.register_buffer("repeating", (lasting[:, None] & nearby).flatten().nonzero()[:, 0], persistent=False)
 
     def forward(self, window: Window) -> Tensor:
         whole_level = self.features.level(*known_sales(window.sales[:, :1]))[:, 0]
@@ -86,8 +91,8 @@ class DefaultNetwork(Network):
         log_factor = self._log_factor(found)
         factor = log_factor.detach().exp()
         # On steady series a few holidays would outweigh all other steps, so their errors are cut. Noisy ones' are not.
-        noise = (1.25 * noise).maximum(spread).clamp(max=0.999)
-        reach = 3 * noise / (1 - noise) ** 2
+        stray = (1.25 * noise).maximum(spread).clamp(max=0.999)
+        reach = 3 * stray / (1 - stray) ** 2
         cut = target.clamp(factor * (1 - reach), factor * (1 + reach))
         tweedie = ((2 - power) * log_factor).exp() / (2 - power) - cut * ((1 - power) * log_factor).exp() / (1 - power)
 
@@ -96,15 +101,19 @@ class DefaultNetwork(Network):
         miss = (target - factor)[some, :, None] / spread - factor[some, :, None] * offsets
         pinball = (miss * (self.levels - (miss < 0).float())).mean(-1)
 
-        # Bases overlap. What lasts the whole horizon belongs to the trend, and generic takes only what is left.
-        _, generic, seasonal, _ = found.logs.unbind(1)
-        overlap = seasonal.mean(1).square().mean() + 5 * generic.square().mean()
         return (
             (tweedie * weight).mean() / spread**2
             + PINBALL_WEIGHT * (pinball * weight[some]).mean()
-            + OVERLAP_WEIGHT * overlap * self.decomposer.trust
+            + OVERLAP_WEIGHT * self._overlap(found, noise) * self.decomposer.trust
             + RIDGE[self.schema.step] / self.schema.steps * (SHARED_GAIN * self.decomposer.shared).square().sum()
         )
+
+    def _overlap(self, found: Decomposition, noise: Tensor) -> Tensor:
+        """Bases overlap. What lasts the whole horizon belongs to the trend, and generic takes only what is left."""
+        _, generic, seasonal, _ = found.logs.unbind(1)
+        # Only a steady series can tell the steps of a lasting column apart. On a noisy one each seed would guess.
+        repeated = found.driver_terms.index_select(1, self.repeating).square().sum(1) * noise.clamp(max=2) ** 4
+        return seasonal.mean(1).square().mean() + 5 * generic.square().mean() + NEARBY_WEIGHT * repeated.mean()
 
     def _attention(self, found: Decomposition, inputs: Inputs) -> dict[str, Tensor]:
         if found.attention is None:

@@ -17,6 +17,7 @@ from gnban_rdl.model.pooling import REACH, Pooling
 from gnban_rdl.settings import DefaultSettings
 
 LARGEST_INPUT = 8
+OWN_STEP_BASES = 3  # of a known column; its other bases read the steps around
 RECENT_NODES = 24  # whose sales the series node reads directly
 
 
