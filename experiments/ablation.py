@@ -1,4 +1,4 @@
-"""What each addition to the paper is worth, and what more steps buy, on windows before the scored ones.
+"""What each addition to the paper is worth, on windows before the scored ones.
 
     python experiments/ablation.py --data DIR
 
@@ -24,8 +24,6 @@ VARIANTS = {
     "Adam for Muon": {"muon": False},
     "windows drawn evenly": {"volume_power": 0, "half_life": 1e9},
     "no attention": {"model": "base-graph"},
-    "100 steps": {"steps": 100},
-    "1,600 steps": {"steps": 1600},
 }
 
 
