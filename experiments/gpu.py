@@ -52,7 +52,6 @@ def measure(history: Panel, options: Options) -> tuple[dict[str, str], bool]:
         "predict, windows/s": f"{predict_rate:,.0f}",
         "CPU against GPU": f"{difference:.1e}",
     }
-    print(row, file=sys.stderr)
     return row, difference < TOLERANCE[options.recipe]
 
 

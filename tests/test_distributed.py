@@ -29,6 +29,20 @@ def test_when_another_model_meets_torchrun_then_it_is_refused(monkeypatch):
         gnban.run(sales_spec(), sales(), model="mean")
 
 
+@pytest.mark.parametrize(
+    ("gpus", "taken", "backend"), [(0, [], "gloo"), (1, [], "gloo"), (2, [1], "cpu:gloo,cuda:nccl")]
+)
+def test_when_ranks_start_then_they_take_gpus_only_if_there_is_one_each(gpus, taken, backend, monkeypatch):
+    devices, backends = [], []
+    for name, value in {"WORLD_SIZE": "4", "LOCAL_WORLD_SIZE": "2", "LOCAL_RANK": "1"}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr("torch.cuda.device_count", lambda: gpus)
+    monkeypatch.setattr("torch.cuda.set_device", devices.append)
+    monkeypatch.setattr("torch.distributed.init_process_group", backends.append)
+    distributed.start()
+    assert (devices, backends) == (taken, [backend])
+
+
 def test_when_two_processes_share_three_series_then_each_is_forecast_once(tmp_path):
     sales(stores=["a"]).to_csv(tmp_path / "sales.csv", index=False)
     task = "{id: [store, item], time: date, target: units, horizon: 7, known: price, tables: {sales: sales.csv}}"

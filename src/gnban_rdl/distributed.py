@@ -21,7 +21,7 @@ def share(n: int) -> slice:
 
 
 def start() -> None:
-    """Join the other ranks, once. CPU tensors travel by gloo, and CUDA tensors by NCCL."""
+    """Join the other ranks, once. Tensors travel by gloo, or by NCCL where each rank has a GPU of its own."""
     if world() == 1:
         return
     import torch
@@ -29,9 +29,10 @@ def start() -> None:
 
     if dist.is_initialized():
         return
-    if torch.cuda.is_available():
+    own_gpu = torch.cuda.device_count() >= int(os.environ.get("LOCAL_WORLD_SIZE", world()))
+    if own_gpu:
         torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
-    dist.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo")
+    dist.init_process_group("cpu:gloo,cuda:nccl" if own_gpu else "gloo")
     atexit.register(lambda: dist.destroy_process_group() if dist.is_initialized() else None)
 
 

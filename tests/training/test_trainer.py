@@ -80,7 +80,7 @@ def test_paper_trains_on_mondays_before_validation_without_sparse_windows():
     target = np.ones((2, 42))  # from Friday 1 January 2021, so the Mondays are days 3, 10, 17, ...
     target[1, 10:14] = 0  # four zeros in seven days
     target[1, 17:20] = 0  # three
-    graph, plan = Gnban(Options(recipe="paper")).prepare(make_panel(target))
+    graph, plan = Gnban(Options(recipe="paper", device="cpu")).prepare(make_panel(target))
     series, time = paper_seeds(graph, "day")
     assert sorted(time[series == 0].tolist() + time[series == 1].tolist()) == [3, 3, 10, 17, 17, 24, 24]
     assert plan.validation.time.tolist() == [35, 35]
