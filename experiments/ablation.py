@@ -11,7 +11,7 @@ from pathlib import Path
 import common
 import pandas as pd
 
-from gnban_rdl.forecaster import Options
+from gnban_rdl.forecasters.protocol import Options
 
 ORIGINS = {"m5": ["2015-03-29", "2016-01-31"], "favorita": ["2017-06-12"], "rossmann": ["2015-02-13"]}
 STEPS = 400

@@ -25,9 +25,9 @@ import pandas as pd
 from peers import PEERS, cores
 
 from gnban_rdl.api.evaluate import evaluate
-from gnban_rdl.forecaster import Options
-from gnban_rdl.outcome import Outcome
+from gnban_rdl.forecasters.protocol import Options
 from gnban_rdl.scoring.errors import coverage
+from gnban_rdl.scoring.outcome import Outcome
 
 ORIGINS = {
     "m5": ["2016-02-28", "2016-03-27", "2016-04-24"],

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from accuracy import ORIGINS
 
-from gnban_rdl.forecaster import Options, Prediction
+from gnban_rdl.forecasters.protocol import Options, Prediction
 from gnban_rdl.scoring.scorer import Scorer
 
 SEEN_DAYS = 7

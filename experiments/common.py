@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 
 from gnban_rdl.api.evaluate import evaluate, task_options
+from gnban_rdl.api.registry import open_task
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.spec import TaskSpec
-from gnban_rdl.forecaster import Options
-from gnban_rdl.models import model_class
-from gnban_rdl.outcome import Outcome
-from gnban_rdl.registry import open_task
+from gnban_rdl.forecasters.names import model_class
+from gnban_rdl.forecasters.protocol import Options
+from gnban_rdl.scoring.outcome import Outcome
 
 
 def parser(description: str | None) -> ArgumentParser:

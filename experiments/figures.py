@@ -16,7 +16,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import gnban_rdl as gnban
-from gnban_rdl.cli_options import training
+from gnban_rdl.cli.options import training
 from gnban_rdl.report.split import BLOCKS
 
 PUBLISHED = {"trend": 63, "seasonal": 21, "generic": 16}

@@ -15,11 +15,11 @@ import numpy as np
 import torch
 
 import gnban_rdl
+from gnban_rdl.api.registry import open_task
 from gnban_rdl.data.panel import Panel
-from gnban_rdl.forecaster import Options
-from gnban_rdl.gnban import Gnban
-from gnban_rdl.registry import open_task
-from gnban_rdl.training.seeds import Seeds, every_series
+from gnban_rdl.forecasters.gnban.forecaster import Gnban
+from gnban_rdl.forecasters.gnban.training.seeds import Seeds, every_series
+from gnban_rdl.forecasters.protocol import Options
 
 TOLERANCE = {"default": 1e-3, "paper": 2e-2}  # the paper's recipe predicts in bfloat16
 WINDOWS = 1_000_000

@@ -7,8 +7,8 @@ import common
 import pandas as pd
 from ablation import ORIGINS
 
-from gnban_rdl.forecaster import Options
-from gnban_rdl.training.plans import step_budget
+from gnban_rdl.forecasters.gnban.training.plans import step_budget
+from gnban_rdl.forecasters.protocol import Options
 
 SHARES = (0.25, 1, 4)
 

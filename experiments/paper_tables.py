@@ -12,7 +12,7 @@ from pathlib import Path
 import common
 import pandas as pd
 
-from gnban_rdl.forecaster import Options
+from gnban_rdl.forecasters.protocol import Options
 
 METRICS = ("wrmsse_vol", "wrmsse_uw")
 PUBLISHED = {

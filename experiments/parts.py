@@ -8,7 +8,7 @@ import numpy as np
 from accuracy import ORIGINS
 
 import gnban_rdl
-from gnban_rdl.forecaster import Options
+from gnban_rdl.forecasters.protocol import Options
 
 
 def correlation(first: np.ndarray, second: np.ndarray, centred: bool = False) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from gnban_rdl.data.panel import Panel
-from gnban_rdl.forecaster import QUANTILES, Options, Prediction
+from gnban_rdl.forecasters.protocol import QUANTILES, Options, Prediction
 
 
 class Peer:

@@ -15,12 +15,12 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from gnban_rdl.api.evaluate import task_options
-from gnban_rdl.forecaster import Options
-from gnban_rdl.gnban import Gnban
-from gnban_rdl.graph.loader import WindowLoader
-from gnban_rdl.registry import open_task
+from gnban_rdl.api.registry import open_task
+from gnban_rdl.forecasters.gnban.forecaster import Gnban
+from gnban_rdl.forecasters.gnban.graph.loader import WindowLoader
+from gnban_rdl.forecasters.gnban.training.trainer import Trainer
+from gnban_rdl.forecasters.protocol import Options
 from gnban_rdl.scoring.selection import origins, started_series, top_series
-from gnban_rdl.training.trainer import Trainer
 
 
 @contextmanager

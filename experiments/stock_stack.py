@@ -29,15 +29,15 @@ import torch
 from stock_side import BATCH, NEIGHBOURS, windows_per_second
 
 from gnban_rdl.api.evaluate import task_options
+from gnban_rdl.api.registry import Source, open_task
 from gnban_rdl.data.panel import Panel
-from gnban_rdl.forecaster import Options
-from gnban_rdl.gnban import Gnban
-from gnban_rdl.graph.graph import Graph, Window
-from gnban_rdl.graph.loader import WindowLoader
-from gnban_rdl.graph.schema import Schema
-from gnban_rdl.registry import Source, open_task
-from gnban_rdl.training.seeds import every_series
-from gnban_rdl.training.stepper import Stepper
+from gnban_rdl.forecasters.gnban.forecaster import Gnban
+from gnban_rdl.forecasters.gnban.graph.graph import Graph, Window
+from gnban_rdl.forecasters.gnban.graph.loader import WindowLoader
+from gnban_rdl.forecasters.gnban.graph.schema import Schema
+from gnban_rdl.forecasters.gnban.training.seeds import every_series
+from gnban_rdl.forecasters.gnban.training.stepper import Stepper
+from gnban_rdl.forecasters.protocol import Options
 
 CPU = torch.device("cpu")
 

@@ -13,10 +13,10 @@ import common
 import pandas as pd
 
 from gnban_rdl import report
-from gnban_rdl.forecaster import Options
-from gnban_rdl.outcome import Outcome
-from gnban_rdl.output.tables import write_table
+from gnban_rdl.forecasters.protocol import Options
 from gnban_rdl.scoring.errors import series_errors
+from gnban_rdl.scoring.outcome import Outcome
+from gnban_rdl.storage.tables import write_table
 
 METRICS = {"ntae": "NTAE", "win_rate": "win rate", "mape_p90": "P90 of MAPE", "mape_variance": "variance of MAPE"}
 PUBLISHED = {

@@ -5,8 +5,8 @@ import pandas as pd
 from panels import column
 
 from gnban_rdl.data.panel import Panel, calendar
-from gnban_rdl.forecaster import QUANTILES, Prediction
-from gnban_rdl.outcome import Outcome
+from gnban_rdl.forecasters.protocol import QUANTILES, Prediction
+from gnban_rdl.scoring.outcome import Outcome
 from gnban_rdl.scoring.scorer import Scorer
 
 HOSTILE = "</script><b>x"

@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from gnban_rdl.api.model import Model
     from gnban_rdl.api.predicting import future, predict
     from gnban_rdl.api.preparing import check, export, init, relbench_task
-    from gnban_rdl.registry import tasks
+    from gnban_rdl.api.registry import tasks
     from gnban_rdl.report import explain
-    from gnban_rdl.simulator import simulate
+    from gnban_rdl.simulator.demo import simulate
 
 # Each is imported on first use, so that the command line starts at once.
 _MODULES = {
@@ -22,9 +22,9 @@ _MODULES = {
     "api.model": ["Model"],
     "api.predicting": ["future", "predict"],
     "api.preparing": ["check", "export", "init", "relbench_task"],
-    "registry": ["tasks"],
+    "api.registry": ["tasks"],
     "report": ["explain"],
-    "simulator": ["simulate"],
+    "simulator.demo": ["simulate"],
 }
 
 __all__ = [

@@ -1,3 +1,3 @@
-from gnban_rdl.cli import main
+from gnban_rdl.cli.commands import main
 
 main()

@@ -6,9 +6,9 @@ import pytest
 from small import NAN, panel_of, spec_of
 
 from gnban_rdl.api.evaluate import evaluate, task_options
-from gnban_rdl.baselines import Naive
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.forecaster import Options
+from gnban_rdl.forecasters.baselines import Naive
+from gnban_rdl.forecasters.protocol import Options
 from gnban_rdl.scoring.selection import origins
 
 

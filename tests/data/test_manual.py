@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from gnban_rdl.cli import main
+from gnban_rdl.cli.commands import main
 from gnban_rdl.data.load import load_panel
 from gnban_rdl.data.spec import Table, TaskSpec, read_spec
 

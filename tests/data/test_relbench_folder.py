@@ -7,7 +7,7 @@ from gnban_rdl.data.load import load_panel
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.relbench_io.export import export
-from gnban_rdl.simulator import simulate
+from gnban_rdl.simulator.demo import simulate
 
 DAYS = pd.date_range("2024-01-01", periods=3)
 TABLES = {

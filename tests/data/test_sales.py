@@ -91,7 +91,7 @@ def test_polars_and_indexed_pandas_frames_give_the_plain_frames_panel(load, dail
 def test_rows_coded_in_many_batches_give_the_same_panel(load, daily, monkeypatch):
     frame = daily(map(str, range(150)), units=range(30), shelf=list("xyz") * 10)
     expected = load(frame).fingerprint
-    monkeypatch.setattr("gnban_rdl.data.rows.BATCH_ROWS", 100)
+    monkeypatch.setattr("gnban_rdl.data.parsing.rows.BATCH_ROWS", 100)
     assert load(frame).fingerprint == expected
 
 

@@ -4,8 +4,8 @@ from numpy import nan
 from numpy.testing import assert_array_equal
 
 from gnban_rdl.data.load import load_panel
+from gnban_rdl.data.parsing.values import as_days, as_numbers
 from gnban_rdl.data.spec import table_spec
-from gnban_rdl.data.values import as_days, as_numbers
 from gnban_rdl.errors import GnbanError
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gnban_rdl.registry import open_task
+from gnban_rdl.api.registry import open_task
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "complete-journey"
 TABLES = {

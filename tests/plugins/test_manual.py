@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gnban_rdl
-from gnban_rdl.registry import open_task
+from gnban_rdl.api.registry import open_task
 
 PAGE = Path(__file__).parents[2] / "docs" / "plugins.md"
 CLASSES, *USES = re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL)

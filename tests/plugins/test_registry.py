@@ -1,7 +1,7 @@
 import pytest
 
+from gnban_rdl.api.registry import open_task, tasks
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.registry import open_task, tasks
 
 TASK = "description: Corner shop\nid: item\ntime: day\ntarget: units\nhorizon: 1\ntables: {sales: till.csv}\n"
 MODULE = """

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from outcomes import make_outcome
 
-from gnban_rdl.forecaster import Prediction
+from gnban_rdl.forecasters.protocol import Prediction
 from gnban_rdl.report.comparison import best_and_worst, network, series_mape
 from gnban_rdl.report.views import views_of
 

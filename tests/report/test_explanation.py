@@ -6,7 +6,7 @@ from PIL import Image
 
 from gnban_rdl import report
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.forecaster import Prediction
+from gnban_rdl.forecasters.protocol import Prediction
 from gnban_rdl.report import store
 
 OUTCOME = full_outcome()

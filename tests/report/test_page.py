@@ -12,7 +12,7 @@ from panels import column
 from playwright.sync_api import sync_playwright
 
 from gnban_rdl import report
-from gnban_rdl.forecaster import Prediction
+from gnban_rdl.forecasters.protocol import Prediction
 from gnban_rdl.report import page as pages
 from gnban_rdl.report import totals
 

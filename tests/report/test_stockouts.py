@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from outcomes import from_factors, make_outcome
 
-from gnban_rdl.forecaster import Prediction
+from gnban_rdl.forecasters.protocol import Prediction
 from gnban_rdl.report.stockouts import suspect_stockouts
 from gnban_rdl.report.views import views_of
 

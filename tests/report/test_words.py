@@ -3,7 +3,7 @@ import pytest
 from outcomes import from_factors, make_outcome
 from panels import column
 
-from gnban_rdl.forecaster import Prediction
+from gnban_rdl.forecasters.protocol import Prediction
 from gnban_rdl.report.trust import trust
 from gnban_rdl.report.views import views_of
 from gnban_rdl.report.words import sentences

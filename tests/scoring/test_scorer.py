@@ -11,7 +11,7 @@ from small import NAN, history_of
 
 from gnban_rdl.data.panel import Column
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.forecaster import QUANTILES, Prediction
+from gnban_rdl.forecasters.protocol import QUANTILES, Prediction
 from gnban_rdl.scoring.errors import series_errors
 from gnban_rdl.scoring.scorer import Scorer
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from stgnn.shops import column, panel, shops
 
-from gnban_rdl.stgnn.features import features, vocabulary
+from gnban_rdl.forecasters.stgnn.features import features, vocabulary
 
 NAN = np.nan
 

@@ -9,11 +9,11 @@ from safetensors.numpy import load, save
 from stgnn.shops import panel, shops
 
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.forecaster import Options
-from gnban_rdl.models import model_class
-from gnban_rdl.stgnn.features import features
-from gnban_rdl.stgnn.networks import StgnnNetwork
-from gnban_rdl.stgnn.one_step import MAX_SERIES
+from gnban_rdl.forecasters.names import model_class
+from gnban_rdl.forecasters.protocol import Options
+from gnban_rdl.forecasters.stgnn.features import features
+from gnban_rdl.forecasters.stgnn.networks import StgnnNetwork
+from gnban_rdl.forecasters.stgnn.one_step import MAX_SERIES
 
 QUICK = {"stgnn": {"epochs": 2}, "lstm": {"epochs": 2}, "xgboost": {"trees": 5}, "arima": {}}
 ENOUGH = {

@@ -7,16 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from gnban_rdl import distributed
 from gnban_rdl.api import inputs
 from gnban_rdl.api.evaluate import evaluate
 from gnban_rdl.api.fitting import untrained
 from gnban_rdl.api.inputs import Data, Names, Task
 from gnban_rdl.api.results import Result, output, provenance, write_metrics, write_report, write_tables
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.outcome import Outcome
-from gnban_rdl.output.tables import forecast_table, write_table
+from gnban_rdl.runtime import ranks
+from gnban_rdl.scoring.outcome import Outcome
 from gnban_rdl.scoring.selection import top_rows
+from gnban_rdl.storage.tables import forecast_table, write_table
 
 
 def backtest(
@@ -31,7 +31,7 @@ def backtest(
     **options: Any,
 ) -> Result:
     """Score `models` on `windows` consecutive windows, of which the last follows `origin`."""
-    if distributed.world() > 1:
+    if ranks.world() > 1:
         raise GnbanError("backtest does not run under torchrun. Use `run` with each --origin.")
     if windows < 1 or not models:
         raise GnbanError("A backtest needs at least one window and one model.")

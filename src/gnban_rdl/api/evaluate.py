@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gnban_rdl import distributed
 from gnban_rdl.data.panel import YEAR, Panel, calendar
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.forecaster import QUANTILES, Forecaster, Options, Prediction
-from gnban_rdl.models import GNBAN, MODELS, model_class
-from gnban_rdl.outcome import Outcome
+from gnban_rdl.forecasters.names import GNBAN, MODELS, model_class
+from gnban_rdl.forecasters.protocol import QUANTILES, Forecaster, Options, Prediction
+from gnban_rdl.runtime import ranks
+from gnban_rdl.scoring.outcome import Outcome
 from gnban_rdl.scoring.scorer import Scorer
 from gnban_rdl.scoring.selection import origins, started_series, top_series
 
@@ -60,7 +60,7 @@ def evaluate(
         prediction = _join([forecaster.predict(h, quantiles, explain and h is history) for h in histories], axis=1)
     if not np.isfinite(prediction.mean).all():
         raise GnbanError(f"The model {name} gave forecasts that are not finite numbers.")
-    prediction = _join(distributed.gather(prediction), axis=0)
+    prediction = _join(ranks.gather(prediction), axis=0)
 
     steps = slice(history.observed, history.observed + len(histories) * spec.horizon)
     dates = calendar(panel.dates[0], steps.stop, panel.step)[steps]
@@ -68,8 +68,8 @@ def evaluate(
     if scored:
         actual = chosen.target[:, steps]
         actual = np.pad(actual, ((0, 0), (0, len(dates) - actual.shape[1])), constant_values=np.nan)
-    if distributed.rank() > 0:
-        mine = distributed.share(len(history))
+    if ranks.rank() > 0:
+        mine = ranks.share(len(history))
         actual = None if actual is None else actual[mine]
         return Outcome(spec.name, name, spec.target, history.select(mine), dates, prediction, actual)
 

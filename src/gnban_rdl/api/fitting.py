@@ -8,17 +8,17 @@ from typing import Any
 
 import pandas as pd
 
-from gnban_rdl import distributed
 from gnban_rdl.api import inputs
 from gnban_rdl.api.evaluate import evaluate, facts, task_options, timed
 from gnban_rdl.api.inputs import Data, Names, Table, Task
 from gnban_rdl.api.model import Model
 from gnban_rdl.api.results import Result, deliver, output, provenance, write_metrics
 from gnban_rdl.data.spec import TaskSpec, table_spec
-from gnban_rdl.forecaster import Forecaster, Options
-from gnban_rdl.models import model_class
-from gnban_rdl.output.folder import Folder
+from gnban_rdl.forecasters.names import model_class
+from gnban_rdl.forecasters.protocol import Forecaster, Options
+from gnban_rdl.runtime import ranks
 from gnban_rdl.scoring.selection import origins, top_series
+from gnban_rdl.storage.folder import Folder
 
 
 def forecast(
@@ -102,7 +102,7 @@ def fit(task: Task, data: Data = None, *, out: str | Path | None = None, **optio
         with timed(seconds, "fit"):
             forecaster.fit(history)
         model = Model.of(source, panel, choices, forecaster, data)
-        if folder and distributed.rank() == 0:
+        if folder and ranks.rank() == 0:
             model.write(folder.staging / "model")
             made = provenance(choices, forecaster)
             write_metrics(folder, {**facts(spec, choices.model, history), **made, "seconds": seconds})

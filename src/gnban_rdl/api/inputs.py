@@ -8,14 +8,14 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from gnban_rdl import distributed
+from gnban_rdl.api.registry import Source, open_task
 from gnban_rdl.data.future import missing_rows, with_future
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.forecaster import QUANTILES, Options
-from gnban_rdl.models import GNBAN, MODELS, model_class
-from gnban_rdl.registry import Source, open_task
+from gnban_rdl.forecasters.names import GNBAN, MODELS, model_class
+from gnban_rdl.forecasters.protocol import QUANTILES, Options
+from gnban_rdl.runtime import ranks
 from gnban_rdl.scoring.hierarchy import group_numbers
 from gnban_rdl.scoring.selection import origins, top_series
 
@@ -94,11 +94,11 @@ def model_options(choices: Mapping[str, Any]) -> Options:
     if not 0 <= options.seed < 2**32:
         raise GnbanError(f"The seed must be from 0 to {2**32 - 1}.")
     model_class(options.model)
-    if MODELS[options.model] != GNBAN and (options.warm_start or distributed.world() > 1):
+    if MODELS[options.model] != GNBAN and (options.warm_start or ranks.world() > 1):
         feature = "start from an earlier model" if options.warm_start else "run under torchrun"
         raise GnbanError(f"The model {options.model} cannot {feature}.")
     warm_start = Path(options.warm_start) if options.warm_start else None
-    return replace(options, warm_start=warm_start, progress=options.progress and distributed.rank() == 0)
+    return replace(options, warm_start=warm_start, progress=options.progress and ranks.rank() == 0)
 
 
 def with_quantiles(others: Sequence[float]) -> tuple[float, ...]:

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from gnban_rdl.api.inputs import Data, Names, Table, changed, grouping, latest, model_options, open_source
+from gnban_rdl.api.registry import Source
 from gnban_rdl.data.load import pin_roles
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.forecaster import Forecaster, Options
-from gnban_rdl.models import model_class
-from gnban_rdl.output.model_folder import read_model, write_model
-from gnban_rdl.output.tables import beside, summed
-from gnban_rdl.registry import Source
+from gnban_rdl.forecasters.names import model_class
+from gnban_rdl.forecasters.protocol import Forecaster, Options
 from gnban_rdl.scoring.selection import top_series
+from gnban_rdl.storage.model_folder import read_model, write_model
+from gnban_rdl.storage.tables import beside, summed
 
 SAVED_OPTIONS = ("model", "recipe", "seed", "start", "settings")
 

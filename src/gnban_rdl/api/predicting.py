@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gnban_rdl import distributed
 from gnban_rdl.api import inputs
 from gnban_rdl.api.evaluate import evaluate, timed
 from gnban_rdl.api.inputs import Data, Names, Table, Task
 from gnban_rdl.api.model import Model, change_table
 from gnban_rdl.api.results import deliver, output, write_tables
 from gnban_rdl.data.future import future_rows, missing_rows
-from gnban_rdl.output.tables import write_table
+from gnban_rdl.runtime import ranks
 from gnban_rdl.scoring.selection import top_series
+from gnban_rdl.storage.tables import write_table
 
 
 def predict(
@@ -58,9 +58,9 @@ def predict(
         )
         extra: dict[str, np.ndarray] = {}
         if what_if is not None:
-            before, after = np.concatenate(distributed.gather(model.unchanged)), outcome.prediction.mean
+            before, after = np.concatenate(ranks.gather(model.unchanged)), outcome.prediction.mean
             extra["change"] = after - before
-            if folder and distributed.rank() == 0:
+            if folder and ranks.rank() == 0:
                 write_tables(folder, {"what_if": change_table(outcome.history, before, after)}, csv)
         return deliver(outcome, model, folder, groups, csv, seconds, extra).forecast
 

@@ -12,12 +12,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from gnban_rdl import distributed
 from gnban_rdl.api.model import Model
-from gnban_rdl.forecaster import Forecaster, Options
-from gnban_rdl.outcome import Outcome
-from gnban_rdl.output.folder import Folder, writing
-from gnban_rdl.output.tables import forecast_table, totals_table, write_table
+from gnban_rdl.forecasters.protocol import Forecaster, Options
+from gnban_rdl.runtime import ranks
+from gnban_rdl.scoring.outcome import Outcome
+from gnban_rdl.storage.folder import Folder, writing
+from gnban_rdl.storage.tables import forecast_table, totals_table, write_table
 
 SCORES = ("wrmsse_vol", "wrmsse_uw", "wrmsse_m5", "bias", "ntae", "win_rate", "mape_p90", "mape_variance", "pinball")
 
@@ -57,7 +57,7 @@ class Result:
 @contextmanager
 def output(out: str | Path | None) -> Iterator[Folder | None]:
     """The held output folder, if the caller wants one."""
-    distributed.start()
+    ranks.start()
     with nullcontext() if out is None else writing(Path(out)) as folder:
         yield folder
 
@@ -86,12 +86,10 @@ def deliver(
 ) -> Result:
     """Fill the output folder. The result's forecast is summed where `by` names a grouping."""
     table = forecast_table(outcome, extra)
-    if folder and distributed.world() > 1:
-        mine = (
-            table if distributed.rank() else table[: distributed.share(len(outcome.history)).stop * len(outcome.dates)]
-        )
-        write_table(mine, folder.staging / "forecast.parquet" / f"part-{distributed.rank():05d}.parquet")
-    if distributed.rank() > 0:
+    if folder and ranks.world() > 1:
+        mine = table if ranks.rank() else table[: ranks.share(len(outcome.history)).stop * len(outcome.dates)]
+        write_table(mine, folder.staging / "forecast.parquet" / f"part-{ranks.rank():05d}.parquet")
+    if ranks.rank() > 0:
         return Result.of(table, [], {})
 
     seconds = {**seconds, **outcome.metrics["seconds"]}
@@ -108,7 +106,7 @@ def deliver(
 
 def write_tables(folder: Folder, tables: Mapping[str, pd.DataFrame], csv: bool) -> None:
     for name, table in tables.items():
-        if name != "forecast" or distributed.world() == 1:
+        if name != "forecast" or ranks.world() == 1:
             write_table(table, folder.staging / f"{name}.parquet")
         if csv:
             write_table(table, folder.staging / f"{name}.csv")

@@ -36,7 +36,7 @@ def entry_for(spec: TaskSpec, paths: Mapping[str, Path], origin: pd.Timestamp | 
         return None
     # The time of the last status change catches an edit that keeps a file's size and restores its date.
     files = {name: (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino) for name, stat in stats.items()}
-    code = [path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
+    code = [path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.rglob("*.py"))]
     libraries = [version(name) for name in ("duckdb", "pandas")]
     key = json.dumps([files, spec.model_dump_json(), str(origin), code, libraries])
     return root() / "panels" / f"panel-{hashlib.sha256(key.encode()).hexdigest()[:32]}"

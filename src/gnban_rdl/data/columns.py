@@ -10,9 +10,9 @@ import pandas as pd
 
 from gnban_rdl.data.grid import Grid, joined
 from gnban_rdl.data.panel import Column, Kind
-from gnban_rdl.data.rows import Rows, lookup, recoded
+from gnban_rdl.data.parsing.rows import Rows, lookup, recoded
+from gnban_rdl.data.parsing.values import as_numbers, as_text, is_blank, require_numbers
 from gnban_rdl.data.spec import TaskSpec
-from gnban_rdl.data.values import as_numbers, as_text, is_blank, require_numbers
 
 NO_LABEL = "none"
 MAX_INFERRED_LABELS = 1_000

@@ -6,7 +6,7 @@ from pandas.api.types import is_float_dtype
 
 from gnban_rdl.data.columns import NO_LABEL
 from gnban_rdl.data.panel import Column, Panel
-from gnban_rdl.data.rows import listed
+from gnban_rdl.data.parsing.rows import listed
 from gnban_rdl.data.spec import TaskSpec
 
 

@@ -9,14 +9,14 @@ import pandas as pd
 
 from gnban_rdl.data.clock import clock_for, day_numbers
 from gnban_rdl.data.columns import NO_LABEL, Columns
-from gnban_rdl.data.database import connect, task_files
 from gnban_rdl.data.grid import Grid, match
 from gnban_rdl.data.load import pin_roles
 from gnban_rdl.data.panel import Column, Panel
-from gnban_rdl.data.rows import Rows, listed, lookup, read_rows, recoded
+from gnban_rdl.data.parsing.rows import Rows, listed, lookup, read_rows, recoded
+from gnban_rdl.data.parsing.values import as_text
+from gnban_rdl.data.sources.database import connect, task_files
 from gnban_rdl.data.spec import Table, TaskSpec
 from gnban_rdl.data.timeline import pop_days
-from gnban_rdl.data.values import as_text
 from gnban_rdl.errors import GnbanError
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from gnban_rdl.data.panel import LABEL_SEPARATOR
-from gnban_rdl.data.rows import lookup
+from gnban_rdl.data.parsing.rows import lookup
+from gnban_rdl.data.parsing.values import as_text
 from gnban_rdl.data.spec import Rule
-from gnban_rdl.data.values import as_text
 from gnban_rdl.errors import GnbanError
 
 MAX_CELLS = 2_000_000_000

@@ -6,10 +6,10 @@ import pandas as pd
 from gnban_rdl.data.clock import STEPS, clock_for, day_numbers, own_step, written
 from gnban_rdl.data.columns import NO_LABEL, Columns, Placement, is_numerical
 from gnban_rdl.data.grid import Grid, match
-from gnban_rdl.data.rows import Rows, listed, lookup
+from gnban_rdl.data.parsing.rows import Rows, listed, lookup
+from gnban_rdl.data.parsing.values import as_text
 from gnban_rdl.data.spec import Table, TaskSpec
 from gnban_rdl.data.timeline import Timeline, pop_days
-from gnban_rdl.data.values import as_text
 from gnban_rdl.errors import GnbanError
 
 

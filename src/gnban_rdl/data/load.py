@@ -11,12 +11,12 @@ import pandas as pd
 from pandas.api.types import is_float_dtype
 
 from gnban_rdl.data import cache
-from gnban_rdl.data.database import Database, connect, task_files
 from gnban_rdl.data.joins import join
 from gnban_rdl.data.panel import Column, Panel
-from gnban_rdl.data.relbench_folder import with_relbench_tables
-from gnban_rdl.data.rows import listed, read_rows
+from gnban_rdl.data.parsing.rows import listed, read_rows
 from gnban_rdl.data.sales import read_sales
+from gnban_rdl.data.sources.database import Database, connect, task_files
+from gnban_rdl.data.sources.relbench_folder import with_relbench_tables
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
 

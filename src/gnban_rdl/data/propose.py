@@ -11,10 +11,10 @@ import pandas as pd
 import yaml
 
 from gnban_rdl.data.clock import own_step
-from gnban_rdl.data.database import DUCKDB_SUFFIXES, connect, duckdb_tables, task_files
-from gnban_rdl.data.rows import Rows, listed, read_rows
+from gnban_rdl.data.parsing.rows import Rows, listed, read_rows
+from gnban_rdl.data.parsing.values import AmbiguousDates, as_days, as_numbers, as_text, is_blank
+from gnban_rdl.data.sources.database import DUCKDB_SUFFIXES, connect, duckdb_tables, task_files
 from gnban_rdl.data.spec import TaskSpec, table_spec
-from gnban_rdl.data.values import AmbiguousDates, as_days, as_numbers, as_text, is_blank
 from gnban_rdl.errors import GnbanError
 
 SAMPLE_ROWS = 200_000

@@ -9,10 +9,10 @@ from pandas.api.types import is_string_dtype
 
 from gnban_rdl.data.columns import Columns, Placement, is_numerical, used
 from gnban_rdl.data.grid import Grid
-from gnban_rdl.data.rows import Rows, lookup, recoded
+from gnban_rdl.data.parsing.rows import Rows, lookup, recoded
+from gnban_rdl.data.parsing.values import as_numbers, as_text, require_numbers
 from gnban_rdl.data.spec import MAX_HORIZON, TaskSpec
 from gnban_rdl.data.timeline import Timeline, make_timeline, pop_days, sales_clock
-from gnban_rdl.data.values import as_numbers, as_text, require_numbers
 from gnban_rdl.errors import GnbanError
 
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from gnban_rdl.data.clock import Clock, clock_for, day_numbers, own_step, weekday, written
 from gnban_rdl.data.panel import calendar
-from gnban_rdl.data.rows import Rows
+from gnban_rdl.data.parsing.rows import Rows
+from gnban_rdl.data.parsing.values import as_days
 from gnban_rdl.data.spec import MAX_HORIZON, TaskSpec
-from gnban_rdl.data.values import as_days
 from gnban_rdl.errors import GnbanError
 
 MAX_GAP_DAYS = {"zero": 366, "unknown": 3_660}

@@ -3,7 +3,7 @@
 import pandas as pd
 from relbench.base import EntityTask
 
-from gnban_rdl.data.relbench_folder import Keys, linked
+from gnban_rdl.data.sources.relbench_folder import Keys, linked
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
 

@@ -8,7 +8,7 @@ import pandas as pd
 from relbench.base import Database, Dataset, Table
 
 from gnban_rdl.data.panel import LABEL_SEPARATOR, Column, Panel, calendar
-from gnban_rdl.data.relbench_folder import KNOWN_AT
+from gnban_rdl.data.sources.relbench_folder import KNOWN_AT
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.scoring.selection import origins, started_series, top_series
 

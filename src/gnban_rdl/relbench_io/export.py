@@ -9,9 +9,9 @@ from relbench.manifest import KIND_EXTERNAL, DatasetManifest, TableSpec, TaskMan
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.output.atomic import flush
 from gnban_rdl.relbench_io.dataset import ForecastDataset
 from gnban_rdl.relbench_io.task import SPLITS, ForecastTask, TotalTask
+from gnban_rdl.runtime.atomic import flush
 
 RECORD = ".gnban-export"  # lists the files of an export, which are all that the next one may replace
 

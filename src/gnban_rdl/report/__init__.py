@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from gnban_rdl.outcome import Outcome
 from gnban_rdl.report.explanation import Explanation
 from gnban_rdl.report.page import report_page
 from gnban_rdl.report.store import read_view, write_views
 from gnban_rdl.report.views import views_of
+from gnban_rdl.scoring.outcome import Outcome
 
 __all__ = ["Explanation", "explain", "write"]
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from gnban_rdl.outcome import Outcome
 from gnban_rdl.report.packing import pack_array, rounded
 from gnban_rdl.report.trust import title
 from gnban_rdl.report.views import Views
 from gnban_rdl.scoring.errors import series_errors
+from gnban_rdl.scoring.outcome import Outcome
 
 LEAST_SELLING = 0.8  # MAPE skips steps without a sale, so it misleads where they are common
 EXTREMES = 3

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.output.atomic import replacing
-from gnban_rdl.output.tables import write_table
 from gnban_rdl.report.page import series_page
 from gnban_rdl.report.split import split
 from gnban_rdl.report.views import Views
 from gnban_rdl.report.words import sentences
+from gnban_rdl.runtime.atomic import replacing
+from gnban_rdl.storage.tables import write_table
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gnban_rdl.outcome import Outcome
 from gnban_rdl.report import comparison, stockouts
 from gnban_rdl.report.listing import by_interest, pack_table, pack_views, summary
 from gnban_rdl.report.packing import fit_rows, size
@@ -14,6 +13,7 @@ from gnban_rdl.report.split import split
 from gnban_rdl.report.totals import pack_cubes
 from gnban_rdl.report.trust import trust
 from gnban_rdl.report.views import RECENT, Views
+from gnban_rdl.scoring.outcome import Outcome
 
 DATA_BYTES = 12_000_000
 TABLE_BYTES = 4_000_000  # of those; the full views get what is left

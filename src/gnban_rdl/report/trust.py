@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gnban_rdl.outcome import Outcome
+from gnban_rdl.scoring.outcome import Outcome
 
 RULES = {
     "naive": "repeating the last {step}",

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from gnban_rdl.data.panel import LABEL_SEPARATOR, Step
-from gnban_rdl.outcome import Outcome
 from gnban_rdl.scoring import errors
+from gnban_rdl.scoring.outcome import Outcome
 
 SHOWN = {"day": 84, "week": 104, "month": 48}  # steps of history that a view keeps
 RECENT = {"day": 28, "week": 8, "month": 3}  # steps that count as recent

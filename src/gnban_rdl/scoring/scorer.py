@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gnban_rdl.data.panel import Panel
-from gnban_rdl.forecaster import QUANTILES, Prediction
+from gnban_rdl.forecasters.protocol import QUANTILES, Prediction
 from gnban_rdl.scoring import errors
 from gnban_rdl.scoring.hierarchy import Hierarchy
 

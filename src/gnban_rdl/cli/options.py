@@ -1,0 +1,61 @@
+"""The options that several commands share, and their text as the Python calls' arguments."""
+
+import csv
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from gnban_rdl.errors import GnbanError
+from gnban_rdl.forecasters.names import MODELS
+
+Task = Annotated[str, Argument(help="A task's name (see `gnban tasks`) or a task file.")]
+Out = Annotated[Path, Option(help="The folder to write.")]
+Data = Annotated[Path | None, Option(help="The folder of the task's files, or the file of a one-table task.")]
+Origin = Annotated[str | None, Option(metavar="DATE", help="The last observed day. By default the task's.")]
+Future = Annotated[Path | None, Option(help="A table of the known columns over the horizon.")]
+AllowMissing = Annotated[bool, Option("--allow-missing", help="Forecast although future values are missing.")]
+Quantiles = Annotated[str, Option(metavar="Q,...", help="Quantiles besides the usual nine, such as 0.1,0.9.")]
+By = Annotated[str | None, Option(metavar="COLUMNS", help="Also sum by these static columns, or by `total`.")]
+Csv = Annotated[bool, Option("--csv", help="Also write the tables as CSV.")]
+Model = Annotated[str, Option(help=f"One of {', '.join(MODELS)}.")]
+Recipe = Annotated[str, Option(help="default, or paper for the published model.")]
+Seed = Annotated[int, Option(help="The same seed gives the same forecast.")]
+Device = Annotated[str | None, Option(help="cpu or cuda. By default a GPU where there is one.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a model setting; repeat it for more.")
+]
+
+
+def names(text: str) -> list[str]:
+    """A list with commas, read as a line of CSV so that a name with a comma can be quoted."""
+    return next(csv.reader(text.splitlines(), skipinitialspace=True), [])
+
+
+def pairs(items: list[str], option: str) -> dict[str, str]:
+    if wrong := [item for item in items if "=" not in item]:
+        raise GnbanError(f"{option} takes NAME=VALUE, not {wrong[0]!r}.")
+    return dict(item.split("=", 1) for item in items)
+
+
+def training(recipe: str, seed: int, device: str | None, settings: list[str] | None) -> dict[str, Any]:
+    values = {name: _value(text) for name, text in pairs(settings or [], "--set").items()}
+    return {"recipe": recipe, "seed": seed, "device": device, "settings": values, "progress": True}
+
+
+def tables(out: Path, quantiles: str, by: str | None, csv: bool) -> dict[str, Any]:
+    try:
+        wanted = [float(quantile) for quantile in names(quantiles)]
+    except ValueError:
+        raise GnbanError(f"--quantiles takes numbers such as 0.1,0.9, not {quantiles!r}.") from None
+    groups = None if by is None else [] if by == "total" else names(by)
+    return {"out": out, "quantiles": wanted, "by": groups, "csv": csv}
+
+
+def _value(text: str) -> Any:
+    """A number, true, false, null or a list as in JSON; anything else is text."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text

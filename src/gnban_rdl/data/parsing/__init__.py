@@ -1,0 +1,1 @@
+"""From what a table holds to numbers, dates and labels."""

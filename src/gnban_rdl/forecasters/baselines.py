@@ -1,0 +1,82 @@
+"""Forecasts that need no training. Every score is shown beside theirs."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from gnban_rdl.data.panel import YEAR, Panel
+from gnban_rdl.forecasters.protocol import QUANTILES, Options, Prediction
+from gnban_rdl.scoring.errors import mean, ratio
+
+SEASON = {"day": 7, "week": 52, "month": 12}
+MEAN_STEPS = {"day": 28, "week": 4, "month": 3}
+GROWTH_STEPS = {"day": 42, "week": 6, "month": 2}
+
+
+class Naive:
+    """The last known value. The other baselines fall back on it where they lack the history that they need."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+
+    def fit(self, history: Panel) -> None:
+        """There is nothing to learn."""
+
+    def predict(self, history: Panel, quantiles: tuple[float, ...] = QUANTILES, explain: bool = False) -> Prediction:
+        rule = np.broadcast_to(self.rule(history), (len(history), history.horizon))
+        return Prediction(np.where(np.isnan(rule), _last_known(history.target)[:, None], rule).astype(np.float32))
+
+    def rule(self, history: Panel) -> np.ndarray:
+        """[series, horizon] or [series, 1], NaN where the rule has no answer."""
+        return history.target[:, -1:]
+
+    def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        return {}, {}
+
+    @classmethod
+    def restore(cls, options: Options, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
+        return cls(options)
+
+
+class SeasonalNaive(Naive):
+    """The last week of daily data, or the last year of other data, repeated."""
+
+    def rule(self, history: Panel) -> np.ndarray:
+        return _repeated(history, SEASON[history.step])
+
+
+class Mean(Naive):
+    """The mean of the last four weeks, or of the last three months of monthly data."""
+
+    def rule(self, history: Panel) -> np.ndarray:
+        return mean(_last(history.target, MEAN_STEPS[history.step]), 1)[:, None]
+
+
+class LastYear(Naive):
+    """The same step last year, times the ratio of the last six weeks to the same weeks last year."""
+
+    def rule(self, history: Panel) -> np.ndarray:
+        year, steps = YEAR[history.step], GROWTH_STEPS[history.step]
+        window = _last(history.target, year + steps)
+        ratios = ratio(window[:, -steps:], window[:, :steps])
+        growth = np.exp(mean(np.log(np.where(ratios > 0, ratios, np.nan)), 1))  # a geometric mean, without zeros
+        return _repeated(history, year) * growth[:, None]
+
+
+def _last(target: np.ndarray, steps: int) -> np.ndarray:
+    """The last `steps` steps, NaN before the data begins."""
+    lacking = steps - target.shape[1]
+    return np.pad(target, ((0, 0), (lacking, 0)), constant_values=np.nan) if lacking > 0 else target[:, -steps:]
+
+
+def _repeated(history: Panel, period: int) -> np.ndarray:
+    return _last(history.target, period)[:, np.arange(history.horizon) % period]
+
+
+def _last_known(target: np.ndarray) -> np.ndarray:
+    """Zero for a series with no known value."""
+    last = target[:, -1].copy()
+    stale = np.flatnonzero(np.isnan(last))
+    newest_first = target[stale, ::-1]
+    last[stale] = newest_first[np.arange(len(stale)), np.argmax(~np.isnan(newest_first), axis=1)]
+    return np.nan_to_num(last)

@@ -1,0 +1,1 @@
+"""GNBAN: a graph encoder with an attention head."""
