@@ -100,6 +100,16 @@ def test_a_search_leads_to_the_series_and_its_parts(show, tmp_path):
     assert f"\N{MULTIPLICATION SIGN}{outcome.prediction.effects['price'][7, 3]:.2f}" in tip
 
 
+@pytest.mark.parametrize("width", [1280, 390])
+def test_the_series_view_opens_its_table_and_closes(show, width):
+    page = show(full_outcome(), width)
+    page.locator("#list tbody tr").first.click()
+    page.click("#series summary")
+    assert page.locator("#series details tbody tr:visible").count() == 7
+    page.click("[aria-label=Close]")
+    assert not page.locator("dialog").is_visible()
+
+
 def test_the_lists_put_the_miss_and_the_stockout_first(show):
     actual = [[5, 5, 5], [0, 0, 0], [90, 5, 5], [50, 50, 50]]
     page = show(make_outcome([[5] * 30] * 4, Prediction(np.array([[5.0] * 3] * 3 + [[50] * 3])), actual))

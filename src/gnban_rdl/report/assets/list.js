@@ -117,4 +117,4 @@ function showList() {
 }
 
 search.oninput = showList;
-dialog.onclick = (event) => event.target === dialog && dialog.close();
+dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
