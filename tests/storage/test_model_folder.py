@@ -15,7 +15,7 @@ def folder(tmp_path):
 
 def test_when_a_model_is_read_back_then_it_is_the_same(folder):
     record, arrays = read_model(folder)
-    assert (record["format"], record["mean"], arrays["scalar"].tolist()) == (1, 1.5, 3)
+    assert (record["format"], record["mean"], arrays["scalar"].tolist()) == (2, 1.5, 3)
     np.testing.assert_array_equal(arrays["weight"], WEIGHT)
 
 
@@ -25,7 +25,7 @@ def test_when_a_model_is_read_back_then_it_is_the_same(folder):
         ("*.json", lambda content: content[:20], "damaged: model.json cannot be read"),
         ("*.json", lambda content: b"[]", "damaged: model.json cannot be read"),
         ("*.json", lambda content: content.replace(b"1.5", b"2.5"), "damaged: model.json does not match"),
-        ("*.json", lambda content: content.replace(b'"format": 1', b'"format": 2'), "has format 2.*Upgrade"),
+        ("*.json", lambda content: content.replace(b'"format": 2', b'"format": 3'), "has format 3.*Upgrade"),
         ("*.safetensors", lambda content: content[:-1] + b"x", "damaged: weights.* does not match"),
     ],
 )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,7 @@ class Model:
     plugin: str | None = None  # the plugin whose RelBench classes make the tables
     data: Data = field(default=None, repr=False)  # None: where the data was when the model was fitted
     future: Table | None = field(default=None, repr=False)
+    stored: tuple[dict[str, Any], dict[str, np.ndarray]] | None = None  # what `load` read, to be written as it was
 
     @classmethod
     def of(cls, source: Source, panel: Panel, options: Options, forecaster: Forecaster, data: Data) -> Self:
@@ -49,12 +50,15 @@ class Model:
     ) -> Self:
         """Read a model folder. It will forecast from the end of `data`, with known columns from `future`."""
         record, arrays = read_model(Path(folder))
-        options = Options(**record["options"], device=device)
+        options = Options(**record["options"], device=device, format=record["format"])
         model_options({"model": options.model})
         forecaster = model_class(options.model).restore(options, record["state"], arrays)
-        return cls(TaskSpec.model_validate(record["task"]), options, forecaster, record["plugin"], data, future)
+        spec = TaskSpec.model_validate(record["task"])
+        return cls(spec, options, forecaster, record["plugin"], data, future, (record, arrays))
 
     def write(self, folder: Path) -> None:
+        if self.stored:
+            return write_model(folder, *self.stored)
         description, arrays = self.forecaster.state()
         content = {
             "version": version("gnban-rdl"),

@@ -10,6 +10,7 @@ from gnban_rdl.data.panel import Panel
 from gnban_rdl.forecasters.distribution import Distribution
 
 QUANTILES = (0.005, 0.025, 0.165, 0.25, 0.5, 0.75, 0.835, 0.975, 0.995)
+FORMAT = 2  # of the models that this version fits
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Options:
     warm_start: Path | None = None  # an earlier model's folder
     checkpoints: Path | None = None  # where an interrupted fit leaves its state and finds it again
     progress: bool = False
+    format: int = FORMAT  # for `restore`: that of the saved model
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Prediction:
     adjacency: np.ndarray | None = None  # [series, series] where the model learns one
     distribution: Distribution | None = None  # which the mean and the quantiles come from, where the model has one
     own_evidence: dict[str, np.ndarray] = field(default_factory=dict)  # per known column, [series] from 0 to 1
+    holidays: np.ndarray | None = None  # str: the holiday that effects["holiday"] is of, and "" on plain days
 
 
 class Forecaster(Protocol):

@@ -11,6 +11,16 @@ from gnban_rdl.forecasters.protocol import Prediction
 
 
 @dataclass(frozen=True)
+class Scenario:
+    """What a what-if is compared with. Its outcome's own history and prediction are those after the changes."""
+
+    history: Panel  # with the known columns as they were
+    before: np.ndarray  # [series, dates] the mean forecast from that history
+    changes: tuple[str, ...] = ()  # what was changed, a sentence each
+    cautions: tuple[str, ...] = ()  # changes that lie far outside what the model has seen, a sentence each
+
+
+@dataclass(frozen=True)
 class Outcome:
     task: str
     model: str
@@ -21,3 +31,6 @@ class Outcome:
     actual: np.ndarray | None = None  # [series, dates], NaN where unknown; None for a forecast of the future
     baselines: dict[str, np.ndarray] = field(default_factory=dict)  # their means, [series, dates]
     metrics: dict[str, Any] = field(default_factory=dict)  # the content of metrics.json
+    scenario: Scenario | None = None
+    runs: tuple["Outcome", ...] = ()  # of a backtest or `score`: every model at every origin, oldest first
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # more output, such as "totals", by its file's stem

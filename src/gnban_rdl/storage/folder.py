@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.runtime import ranks
-from gnban_rdl.runtime.atomic import flush, replacing
+from gnban_rdl.runtime.atomic import flush, move, replacing
 
 USUAL_FILES = ("forecast.parquet", "metrics.json", "report.html", "model/model.json")
 EXPLANATION = "explain.html"  # `gnban explain` adds it later, and the next run outdates it
@@ -48,9 +48,7 @@ class Folder:
                 raise GnbanError(f"{self.path / name} is not from an earlier run. Move it, or choose another --out.")
 
     def publish(self) -> None:
-        for path in self.staging.rglob("*"):
-            if path.is_file():
-                flush(path)
+        flush(self.staging)
         old, new = self.ours(), {path.relative_to(self.staging).as_posix() for path in _files(self.staging)}
         self.refuse_others(new)
         self._record(old | new)
@@ -67,9 +65,7 @@ class Folder:
     def _move_in(self, name: str) -> None:
         source, target = self.staging / name, self.path / name
         target.parent.mkdir(exist_ok=True)
-        if target.exists() and (source.is_dir() or target.is_dir()):  # only a file can replace a file in one step
-            target.replace(self.staging / f"old-{target.name}")
-        source.replace(target)
+        move(source, target, aside=self.staging / f"old-{target.name}")
 
     def _record(self, names: set[str]) -> None:
         with replacing(self.hidden / "files.json") as draft:

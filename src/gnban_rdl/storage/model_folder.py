@@ -9,14 +9,14 @@ import numpy as np
 import safetensors.numpy
 
 from gnban_rdl.errors import GnbanError
-
-FORMAT = 1
+from gnban_rdl.forecasters.protocol import FORMAT
 
 
 def write_model(folder: Path, content: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+    """`content` may be a record from `read_model`, which then keeps its format."""
     weights = safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
     digest = hashlib.sha256(weights).hexdigest()
-    record = json.loads(json.dumps({"format": FORMAT, "weights": digest, **content}))
+    record = json.loads(json.dumps({"format": FORMAT, **content, "weights": digest}))
     folder.mkdir()
     _weights_file(folder, digest).write_bytes(weights)
     (folder / "model.json").write_text(json.dumps({**record, "checksum": _checksum(record)}, indent=1))
