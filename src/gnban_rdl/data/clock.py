@@ -6,10 +6,10 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from gnban_rdl.data.panel import Step
 from gnban_rdl.data.spec import Weekday
+from gnban_rdl.data.step import Step
 
-STEPS: tuple[Step, ...] = get_args(Step)
+STEPS: tuple[Step, ...] = tuple(Step)
 
 
 def weekday(days: np.ndarray) -> np.ndarray:

@@ -62,7 +62,7 @@ def pin_roles(spec: TaskSpec, panel: Panel) -> TaskSpec:
         for kind in ("numerical", "categorical", "multicategorical")
     }
     pinned["past"] = [column.name for column in panel.columns if not column.known]
-    return spec.model_copy(update={**pinned, "static": static, "step": panel.step})
+    return spec.model_copy(update={**pinned, "static": static, "step": panel.step.name})
 
 
 def _assemble(spec: TaskSpec, database: Database, origin: pd.Timestamp | None) -> Panel:

@@ -1,24 +1,23 @@
 """A task's tables as arrays on one calendar: what every model reads."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 
+from gnban_rdl.data.findings import Finding
+from gnban_rdl.data.step import Step
 from gnban_rdl.errors import GnbanError
 
-Step = Literal["day", "week", "month"]
 Kind = Literal["numerical", "categorical", "multicategorical"]
 
 LABEL_SEPARATOR = "|"
-YEAR = {"day": 364, "week": 52, "month": 12}  # steps; whole weeks, so that weekdays match
+YEAR = {step: step.year for step in Step}
 
 
 def calendar(first: pd.Timestamp, steps: int, step: Step) -> pd.DatetimeIndex:
-    """Consecutive steps from `first`. Weeks keep its weekday, and months stay on the first or the last day."""
-    months = "ME" if first.is_month_end else "MS"
-    return pd.date_range(first, periods=steps, freq={"day": "D", "week": "7D", "month": months}[step])
+    return Step(step).calendar(first, steps)
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,13 @@ class Panel:
     texts: dict[str, str] = field(default_factory=dict)  # static columns of free text, and the model that embeds each
     notes: tuple[str, ...] = ()  # what was done about gaps, returns and duplicates, a sentence each
     fingerprint: str = ""
+    price: str | None = None  # the column that holds the price
+    signs: dict[str, int] = field(default_factory=dict)  # +1 where more of a column never sells less, -1 for never more
+    countries: np.ndarray | None = None  # [series] codes such as "DE-BY"
+    findings: tuple[Finding, ...] = ()  # what is wrong with the data; none where it is clean
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "step", Step(self.step))
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -83,21 +89,21 @@ class Panel:
         position = int(self.dates[: self.observed].get_indexer(pd.DatetimeIndex([date]))[0])
         if position < 0:
             raise GnbanError(
-                f"{date:%Y-%m-%d} is not an observed {self.step}: "
-                f"the data runs from {self.dates[0]:%Y-%m-%d} to {self.origin:%Y-%m-%d}."
+                f"{self.step.written(date)} is not an observed {self.step.noun}: "
+                f"the data runs from {self.step.written(self.dates[0])} to {self.step.written(self.origin)}."
             )
         return position
 
-    def history(self, origin: pd.Timestamp, horizon: int) -> Self:
+    def history(self, origin: pd.Timestamp, horizon: int) -> "History":
         """All that a forecast made at `origin` may see: the past, and the known columns over the horizon."""
         observed = self.position(origin) + 1
         steps = observed + horizon
-        return replace(
-            self,
-            dates=calendar(self.dates[0], steps, self.step),
-            target=self.target[:, :observed],
-            columns=tuple(column.visible(observed, steps) for column in self.columns),
-        )
+        visible = {
+            "dates": self.step.calendar(self.dates[0], steps),
+            "target": self.target[:, :observed],
+            "columns": tuple(column.visible(observed, steps) for column in self.columns),
+        }
+        return History(**{part.name: getattr(self, part.name) for part in fields(Panel)} | visible)
 
     def since(self, start: pd.Timestamp) -> Self:
         first = int(self.dates.searchsorted(start))
@@ -115,5 +121,16 @@ class Panel:
             keys=self.keys.iloc[series].reset_index(drop=True),
             static=self.static.iloc[series].reset_index(drop=True),
             target=self.target[series],
+            countries=None if self.countries is None else self.countries[series],
             columns=tuple(replace(column, row=column.row[series]) for column in self.columns),
         )
+
+
+@dataclass(frozen=True)
+class History(Panel):
+    """A panel cut at a forecast's origin: past it, only the known columns remain. `Panel.history` makes one."""
+
+    @property
+    def closed(self) -> np.ndarray | None:
+        """[series, observed + horizon] bool, true where nothing can sell; None if that is nowhere. Read-only."""
+        return None

@@ -4,13 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from gnban_rdl.data.panel import YEAR, Panel
+from gnban_rdl.data.panel import History
 from gnban_rdl.forecasters.protocol import QUANTILES, Options, Prediction
 from gnban_rdl.scoring.errors import mean, ratio
 
-SEASON = {"day": 7, "week": 52, "month": 12}
-MEAN_STEPS = {"day": 28, "week": 4, "month": 3}
-GROWTH_STEPS = {"day": 42, "week": 6, "month": 2}
+MEAN_DAYS = 28
+MEAN_MONTHS = 3
+GROWTH_DAYS = 42
+MIN_GROWTH_STEPS = 2
 
 
 class Naive:
@@ -19,14 +20,14 @@ class Naive:
     def __init__(self, options: Options) -> None:
         self.options = options
 
-    def fit(self, history: Panel) -> None:
+    def fit(self, history: History) -> None:
         """There is nothing to learn."""
 
-    def predict(self, history: Panel, quantiles: tuple[float, ...] = QUANTILES, explain: bool = False) -> Prediction:
+    def predict(self, history: History, quantiles: tuple[float, ...] = QUANTILES, explain: bool = False) -> Prediction:
         rule = np.broadcast_to(self.rule(history), (len(history), history.horizon))
         return Prediction(np.where(np.isnan(rule), _last_known(history.target)[:, None], rule).astype(np.float32))
 
-    def rule(self, history: Panel) -> np.ndarray:
+    def rule(self, history: History) -> np.ndarray:
         """[series, horizon] or [series, 1], NaN where the rule has no answer."""
         return history.target[:, -1:]
 
@@ -39,24 +40,26 @@ class Naive:
 
 
 class SeasonalNaive(Naive):
-    """The last week of daily data, or the last year of other data, repeated."""
+    """The last week of hourly or daily data, or the last year of other data, repeated."""
 
-    def rule(self, history: Panel) -> np.ndarray:
-        return _repeated(history, SEASON[history.step])
+    def rule(self, history: History) -> np.ndarray:
+        return _repeated(history, history.step.cycle)
 
 
 class Mean(Naive):
     """The mean of the last four weeks, or of the last three months of monthly data."""
 
-    def rule(self, history: Panel) -> np.ndarray:
-        return mean(_last(history.target, MEAN_STEPS[history.step]), 1)[:, None]
+    def rule(self, history: History) -> np.ndarray:
+        step = history.step
+        steps = MEAN_MONTHS // step.months if step.months else step.within(MEAN_DAYS)
+        return mean(_last(history.target, steps), 1)[:, None]
 
 
 class LastYear(Naive):
     """The same step last year, times the ratio of the last six weeks to the same weeks last year."""
 
-    def rule(self, history: Panel) -> np.ndarray:
-        year, steps = YEAR[history.step], GROWTH_STEPS[history.step]
+    def rule(self, history: History) -> np.ndarray:
+        year, steps = history.step.year, max(history.step.within(GROWTH_DAYS), MIN_GROWTH_STEPS)
         window = _last(history.target, year + steps)
         ratios = ratio(window[:, -steps:], window[:, :steps])
         growth = np.exp(mean(np.log(np.where(ratios > 0, ratios, np.nan)), 1))  # a geometric mean, without zeros
@@ -69,7 +72,7 @@ def _last(target: np.ndarray, steps: int) -> np.ndarray:
     return np.pad(target, ((0, 0), (lacking, 0)), constant_values=np.nan) if lacking > 0 else target[:, -steps:]
 
 
-def _repeated(history: Panel, period: int) -> np.ndarray:
+def _repeated(history: History, period: int) -> np.ndarray:
     return _last(history.target, period)[:, np.arange(history.horizon) % period]
 
 
