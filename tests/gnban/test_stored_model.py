@@ -7,12 +7,49 @@ import pandas as pd
 import pytest
 
 import gnban_rdl
+from gnban_rdl.storage.model_folder import read_model, write_model
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
+MODELS = sorted(path.parent.relative_to(STORED).as_posix() for path in STORED.glob("*/*/expected.csv"))
+LAYERS = {
+    "attention": ("attention.queries", "attention.condition"),
+    "messages to the series": ("to_series.lin_l",),
+    "messages to the sales": ("to_sales.lin_l",),
+    "labels": ("encoder.labels",),
+    "attributes": ("categories.emb",),
+    "static numbers": ("series.numbers.weight",),
+}
+
+pytestmark = pytest.mark.filterwarnings("ignore:This model has format 1")
+
+
+def assert_forecasts_as_stored(name, folder=None):
+    """The mean, the quantiles, the parts and the effects."""
+    expected = pd.read_csv(STORED / name / "expected.csv", parse_dates=["date"])
+    sales = pd.read_parquet((STORED / name).parent / "sales.parquet")
+    forecast = gnban_rdl.predict(folder or STORED / name, sales, quantiles=[0.9], device="cpu")
+    pd.testing.assert_frame_equal(
+        forecast[expected.columns], expected, check_dtype=False, check_categorical=False, rtol=1e-4, atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_stored_model_gives_the_forecast_that_it_gave_when_written(name):
+    assert_forecasts_as_stored(name)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+@pytest.mark.parametrize("name", ["day/default-gnban", "day/paper-gnban"])
+def test_with_a_layer_taken_out_it_does_not(name, layer, tmp_path):
+    record, arrays = read_model(STORED / name)
+    zeros = {key: 0 * value for key, value in arrays.items() if any(part in key for part in LAYERS[layer])}
+    write_model(tmp_path / "model", {key: record[key] for key in record if key != "weights"}, arrays | zeros)
+    with pytest.raises(AssertionError, match="values are different"):
+        assert_forecasts_as_stored(name, tmp_path / "model")
 
 
 @pytest.mark.parametrize("recipe", ["default", "paper"])
-def test_stored_model_gives_the_forecast_that_it_gave_when_written(recipe):
+def test_model_of_a_small_table_gives_the_forecast_that_it_gave_when_written(recipe):
     sales = pd.read_parquet(STORED / "sales.parquet")
     forecast = gnban_rdl.predict(STORED / recipe, {"sales": sales}, device="cpu")
     expected = pd.read_csv(STORED / f"{recipe}.csv")
