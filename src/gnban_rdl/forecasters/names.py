@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from gnban_rdl.errors import GnbanError
 
 if TYPE_CHECKING:
-    from gnban_rdl.forecasters.protocol import Forecaster
+    from gnban_rdl.forecasters.protocol import Forecaster, Options
 
 GNBAN = "gnban_rdl.forecasters.gnban.forecaster:Gnban"
 
@@ -25,7 +25,20 @@ MODELS = {
 }
 
 
-def model_class(name: str) -> "type[Forecaster]":
+def check_model(name: str) -> None:
     if name not in MODELS:
         raise GnbanError(f"There is no model {name!r}. The models are {', '.join(MODELS)}.")
+
+
+def is_gnban(name: str) -> bool:
+    """Whether the model has recipes, warm starts and training on several ranks."""
+    return MODELS.get(name) == GNBAN
+
+
+def forecaster_class(options: "Options") -> "type[Forecaster]":
+    return model_class(options.model)
+
+
+def model_class(name: str) -> "type[Forecaster]":
+    check_model(name)
     return resolve_name(MODELS[name])

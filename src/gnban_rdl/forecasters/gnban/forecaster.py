@@ -1,10 +1,8 @@
 """GNBAN as a `Forecaster`: from a history to a graph, a trained network and a prediction."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +20,7 @@ from gnban_rdl.forecasters.gnban.graph.schema import Schema
 from gnban_rdl.forecasters.gnban.network.default import DefaultNetwork
 from gnban_rdl.forecasters.gnban.network.network import Forecast, Network
 from gnban_rdl.forecasters.gnban.network.paper import PaperNetwork
-from gnban_rdl.forecasters.gnban.settings import DefaultSettings, PaperSettings, recipe_settings
+from gnban_rdl.forecasters.gnban.settings import DefaultSettings, PaperSettings
 from gnban_rdl.forecasters.gnban.training.plans import default_plan, paper_plan
 from gnban_rdl.forecasters.gnban.training.seeds import Seeds, every_series, rank_series
 from gnban_rdl.forecasters.gnban.training.stepper import precision
@@ -42,7 +40,7 @@ class Gnban:
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.settings = recipe_settings(options.recipe, options.settings)
+        self.settings = (PaperSettings if options.recipe == "paper" else DefaultSettings).of(options.settings)
         self.paper = options.recipe == "paper"
         self.device = choose_device(options.device)
         self.training: dict[str, Any] = {}
@@ -50,9 +48,9 @@ class Gnban:
 
     def fit(self, history: Panel) -> None:
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
-            graph, plan = self.prepare(history)
-            trainer = Trainer(self.network, graph, self.settings, self.device)
-            self.training = trainer.train(plan, self.options.seed, self._checkpoint(history), self.options.progress)
+            _, plan = self.prepare(history)
+            trainer = Trainer(self.network, self.settings, self.device, self.network.hidden_matrices())
+            self.training = trainer.train(plan, self.options, (history.fingerprint, history.origin, self.schema))
 
     def prepare(self, history: Panel) -> tuple[Graph, Plan]:
         """Everything before the first batch: the schema, an untrained network, this rank's graph and the plan."""
@@ -76,8 +74,8 @@ class Gnban:
         if isinstance(self.settings, PaperSettings):
             plan = paper_plan(graph, history, self.settings, self.device)
         elif isinstance(self.settings, DefaultSettings) and isinstance(self.network, DefaultNetwork):
-            plan = default_plan(graph, history, self.settings, warm=earlier is not None)
-            stray = self.network.features.typical_stray(graph.window(*plan.seeds(0).take(slice(4096))))
+            plan, seeds = default_plan(graph, history, self.settings, warm=earlier is not None)
+            stray = self.network.features.typical_stray(graph.window(*seeds.take(slice(4096))))
             self.network.features.spread.fill_(across_ranks(stray, self.device))
         if earlier:
             inherit_weights(self.network, earlier.network)
@@ -86,7 +84,6 @@ class Gnban:
         return graph, plan
 
     def predict(self, history: Panel, quantiles: tuple[float, ...] = QUANTILES, explain: bool = False) -> Prediction:
-        """Under torchrun, the forecasts of this rank's share of the series."""
         graph = self.graph(history)
         batches = list(self.forecasts(graph, every_series(graph, graph.observed), explain))
         return _prediction(batches, quantiles, self.network.node_lags.numpy())
@@ -102,9 +99,9 @@ class Gnban:
             yield forecast
 
     def graph(self, history: Panel) -> Graph:
-        """This rank's share of the series, in the history's order, as far back as a forecast from its end looks."""
+        """The series, in the history's order, as far back as a forecast from its end looks."""
         history = self._as_read(history)
-        share = np.arange(len(history))[ranks.share(len(history))]
+        share = np.arange(len(history))
         graph = self._graph(history, share, max(0, history.observed - self.network.past))
         graph.place(self.device)
         return graph
@@ -156,16 +153,6 @@ class Gnban:
                 f"The earlier model is {made['model']} by the {made['recipe']} recipe; this one must be too."
             )
         return self.restore(self.options, record["state"], arrays)
-
-    def _checkpoint(self, history: Panel) -> Path | None:
-        """Named after the data, the settings and the first weights, so that only the same run resumes from it."""
-        if not self.options.checkpoints:
-            return None
-        run = (history.fingerprint, history.origin, self.options.model, self.settings, self.schema)
-        digest = hashlib.sha256(repr((run, self.device.type, ranks.world())).encode())
-        for weights in self.network.parameters():
-            digest.update(weights.detach().cpu().numpy().tobytes())
-        return self.options.checkpoints / f"{digest.hexdigest()[:16]}.pt"
 
 
 def _prediction(batches: list[Forecast], levels: tuple[float, ...], node_lags: np.ndarray) -> Prediction:

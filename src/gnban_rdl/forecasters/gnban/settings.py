@@ -1,22 +1,8 @@
 """The two recipes, as settings of one implementation."""
 
-from typing import Any, Literal
+from pydantic import Field, PositiveFloat, PositiveInt
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
-
-from gnban_rdl.errors import GnbanError
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    batch_size: PositiveInt
-    learning_rate: PositiveFloat
-    weight_decay: float = Field(0, ge=0)
-    width: PositiveInt  # of a series' embedding
-    node_width: PositiveInt  # of a sales node's embedding
-    precision: Literal["auto", "float32"] = "auto"  # auto multiplies in bfloat16 where the hardware can
-    cuda_graphs: bool = True
+from gnban_rdl.forecasters.gnban.training.settings import Settings
 
 
 class PaperSettings(Settings):
@@ -46,14 +32,3 @@ class DefaultSettings(Settings):
     drivers: bool = True
     last_year: bool = True
     muon: bool = True
-
-
-def recipe_settings(recipe: str, changes: dict[str, Any]) -> PaperSettings | DefaultSettings:
-    kind = PaperSettings if recipe == "paper" else DefaultSettings
-    try:
-        return kind(**changes)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise GnbanError(
-            f"Setting {first['loc'][0]}: {first['msg']}. The {recipe} recipe has {', '.join(kind.model_fields)}."
-        ) from None

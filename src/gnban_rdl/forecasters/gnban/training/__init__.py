@@ -1,1 +1,1 @@
-"""Which windows a network sees, and how it is fitted to them."""
+"""The training loop that every recipe shares. It knows nothing of what a batch holds."""

@@ -31,18 +31,23 @@ class Muon:
         for matrix in matrices:
             by_size[min(matrix.shape) > 64, max(matrix.shape) > 256].append(matrix)
         self.stacks, self.weight_decay = [Stack(group) for group in by_size.values()], weight_decay
+        self.state = [stack.momentum for stack in self.stacks]
 
     @torch.no_grad()
     def step(self, rate: Tensor, scale: Tensor, failed: Tensor) -> None:
         """Gradients are divided by `scale`. Nothing changes where `failed` is 1."""
         rate = rate * (1 - failed)
         for stack in self.stacks:
-            torch._foreach_copy_(stack.slots, [_wide(m.grad) for m in stack.matrices if m.grad is not None])
+            torch._foreach_copy_(stack.slots, [_wide(_gradient(matrix)) for matrix in stack.matrices])
             gradient = stack.work.div_(scale).nan_to_num_(0, 0, 0)
             stack.momentum.lerp_(gradient, (1 - MOMENTUM) * (1 - failed))
             torch.mul(_orthogonal(gradient.lerp_(stack.momentum, MOMENTUM)), rate * stack.sizes, out=stack.work)
             torch._foreach_mul_(stack.matrices, 1 - rate * self.weight_decay)
             torch._foreach_sub_([_wide(matrix) for matrix in stack.matrices], stack.slots)
+
+
+def _gradient(matrix: Tensor) -> Tensor:
+    return torch.zeros_like(matrix) if matrix.grad is None else matrix.grad
 
 
 def _wide(matrix: Tensor) -> Tensor:
