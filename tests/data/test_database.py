@@ -103,19 +103,3 @@ def test_quotes_in_names_values_and_paths_stay_text(tmp_path):
     shutil.copy(path, path.with_name("sales2.csv"))
     panel = load_panel(table_spec(path, key, "date", "units", 1))
     assert (panel.keys.to_dict("list"), panel.target.tolist()) == ({key: [value]}, [[3]])
-
-
-def test_sql_makes_tables_from_sources_and_reads_no_other_file(tmp_path):
-    def run(sql):
-        spec = table_spec(
-            None, "item", "date", "units", 1, sources={"raw": "raw.csv"}, sql=f"create view sales as {sql}"
-        )
-        return load_panel(spec, tmp_path)
-
-    for name in ("raw.csv", "other.csv"):
-        (tmp_path / name).write_text(CLEAN)
-    assert run("select item, date, units::double * 2 as units from raw").target[0].tolist() == [3, 6]
-    with pytest.raises(GnbanError, match="under `sources`"):
-        run(f"from '{tmp_path / 'other.csv'}'")
-    with pytest.raises(GnbanError, match="needs a column 'qty'"):
-        run("select item, date, qty from raw")

@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gnban_rdl.data.sources.files import csv_layout, locate, refuse_twins, unpacked
+from gnban_rdl.data.sources.readonly import REFUSAL, ROOT, TaskFiles
 from gnban_rdl.data.spec import File, TaskSpec
 from gnban_rdl.errors import GnbanError
 
 DUCKDB_SUFFIXES = (".duckdb", ".ddb", ".db")
-MEMORY_LIMIT = "2GB"  # DuckDB spills to disk past this, which leaves the memory to the panel
 
 
 def quoted(name: str) -> str:
@@ -53,13 +53,12 @@ class Database:
 
     def __init__(self, scratch: Path, timezone: str | None) -> None:
         self.scratch, self.timezone = scratch, timezone
-        self.connection = duckdb.connect(
-            config={"temp_directory": str(scratch), "memory_limit": MEMORY_LIMIT, "autoinstall_known_extensions": False}
-        )
-        self.connection.execute("set enable_progress_bar = false")
+        self.files = TaskFiles()
+        self.connection = duckdb.connect(config={"temp_directory": "", "autoinstall_known_extensions": False})
+        self.connection.register_filesystem(self.files)
+        self.connection.execute("set enable_progress_bar = false; set enable_external_file_cache = false")
         self.delimiters: dict[str, str] = {}  # of the tables that are CSV files
         self.typed: set[str] = set()  # tables whose columns came with types
-        self.paths: list[str] = []
 
     def add_frame(self, name: str, frame: Any) -> None:
         table = _arrow(name, frame)
@@ -69,24 +68,23 @@ class Database:
 
     def add_file(self, name: str, path: Path, entry: File) -> None:
         path = unpacked(path, self.scratch)
-        pattern = re.sub(r"([*?\[])", r"[\1]", str(path))  # DuckDB takes every path for a glob
-        self.paths += [str(path), pattern]
+        address = literal(self.files.offer(path))
         if path.suffix.lower() in (".parquet", ".pq"):
             try:
                 columns = self._local(pq.read_schema(path))
             except (pa.ArrowException, OSError) as error:
                 raise GnbanError(f"{path} is cut off or is not a Parquet file.") from error
-            source = f"(select {columns} from read_parquet({literal(pattern)}, hive_partitioning = false))"
+            source = f"(select {columns} from read_parquet({address}, hive_partitioning = false))"
             self.typed.add(name)
         elif path.suffix.lower() in DUCKDB_SUFFIXES:
-            self.connection.execute(f"attach if not exists {literal(path)} as {quoted(str(path))} (read_only)")
+            self.connection.execute(f"attach if not exists {address} as {quoted(str(path))} (read_only)")
             source = f"{quoted(str(path))}.{'.'.join(map(quoted, (entry.table or name).split('.')))}"
             self.typed.add(name)
         else:
             layout = csv_layout(path)
             self.delimiters[name] = layout.delimiter
             columns = ", ".join(f"{literal(column)}: 'varchar'" for column in layout.columns)
-            source = f"""read_csv({literal(pattern)}, auto_detect = false, hive_partitioning = false, header = true,
+            source = f"""read_csv({address}, auto_detect = false, hive_partitioning = false, header = true,
                 skip = {layout.skip}, delim = {literal(layout.delimiter)}, escape = '"', columns = {{{columns}}})"""
         self.connection.execute(f"create view {quoted(name)} as from {source}")
 
@@ -94,10 +92,10 @@ class Database:
         self.connection.execute(f"create table {quoted(name)} ({', '.join(f'{quoted(c)} text' for c in columns)})")
 
     def seal(self) -> None:
-        """Confine SQL to the declared files, so that the cache knows all that a panel depends on."""
+        """From here on, SQL can read the task's files and nothing else, and can write nothing."""
         self.connection.execute(f"set timezone = {literal(self.timezone or 'UTC')}")
-        self.connection.execute(f"set allowed_paths = [{', '.join(map(literal, self.paths))}]")
-        self.connection.execute("set enable_external_access = false; set python_enable_replacements = false")
+        self.connection.execute(f"set allowed_directories = ['{ROOT}']; set python_enable_replacements = false")
+        self.connection.execute("set enable_external_access = false; set disabled_filesystems = 'LocalFileSystem'")
 
     def table(self, name: str) -> duckdb.DuckDBPyRelation:
         try:
@@ -171,6 +169,7 @@ def _arrow_column(values: pd.Series) -> pa.Array:
 
 def _one_line(message: str, paths: Mapping[str, Path]) -> str:
     """DuckDB's errors run over many lines, and suggest options that are not the user's to set."""
+    message = re.sub(rf"{ROOT}\d+/", "", message)
     named = re.search(r"^\s*file = (.*)$|GZIP stream: (.*)$", message, re.MULTILINE)
     file = Path(named[1] or named[2]).name if named else "One of " + ", ".join(path.name for path in paths.values())
     line = re.search(r"Error on Line: (\d+)", message)
@@ -183,7 +182,7 @@ def _one_line(message: str, paths: Mapping[str, Path]) -> str:
         )
         return f"{where} has {width[2]} of the header's {width[1]} fields: {cause}"
     causes = {
-        "GZIP|gzip": "is cut off or damaged: fetch it again",
+        "GZIP|gzip|Failed to read": "is cut off or damaged: fetch it again",
         "unterminated quote": "has a quote that is not closed, so the file may be cut off",
         "Invalid unicode": "is not UTF-8 text: save it as CSV in UTF-8",
         "invalid state": "mixes kinds of line end: save it again with one kind",
@@ -195,6 +194,6 @@ def _one_line(message: str, paths: Mapping[str, Path]) -> str:
         r'(?:Referenced column|Column|column named) "(.+?)"(?: not found| does not exist|$)', message
     ):
         return f"The task's SQL needs a column {column[1]!r}, which its tables lack."
-    if "disabled by configuration" in message:
-        return "The task's SQL may read only the task's tables: list its files under `sources`."
+    if "disabled by configuration" in message or REFUSAL in message:
+        return "The task's SQL may write no file, and may read only the task's tables: list its files under `sources`."
     return f"Cannot read the task's tables: {message.strip().splitlines()[0]}"
