@@ -54,10 +54,10 @@ def test_another_task_sql_origin_or_version_gets_its_own_entry(spec, monkeypatch
     assert len(entries()) == 5
 
 
-@pytest.mark.parametrize("name", ["target.npy", "panel.json", "keys.parquet"])
+@pytest.mark.parametrize("name", ["*.npy", "panel.json", "*.parquet"])
 def test_a_damaged_entry_is_built_again(spec, name):
     load_panel(spec)
-    path = entries()[0] / name
+    path = min(entries()[0].glob(name))
     path.write_bytes(path.read_bytes()[:-4] + bytes(4))
     assert load_panel(spec).target.tolist() == [[1, 2]]
     assert cache.read(entries()[0]) is not None

@@ -4,20 +4,20 @@ import hashlib
 import json
 import os
 import shutil
-import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from gnban_rdl.data.panel import Column, Panel, calendar
+from gnban_rdl.data.packing import pack, unpack
+from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.spec import TaskSpec
+from gnban_rdl.runtime.atomic import DRAFT_PREFIX, replacing
 
 MIN_INPUT_BYTES = 64 << 20
 MAX_ENTRIES = 6
@@ -58,18 +58,7 @@ def read(entry: Path) -> Panel | None:
         about = json.loads((entry / "panel.json").read_bytes())
         if about["files"] != _listing(entry):
             raise ValueError("a file changed after it was written")
-
-        def array(name: str) -> np.ndarray:
-            return np.asarray(np.load(entry / f"{name}.npy", mmap_mode="c"))
-
-        columns = tuple(
-            Column(name, kind, known, array(f"values{n}"), array(f"row{n}"), array(f"slot{n}"), tuple(labels))
-            for n, (name, kind, known, labels) in enumerate(about["columns"])
-        )
-        keys, static = (pd.read_parquet(entry / f"{name}.parquet") for name in ("keys", "static"))
-        dates = calendar(pd.Timestamp(about["first"]), about["steps"], about["step"])
-        rest = about["texts"], tuple(about["notes"]), about["fingerprint"]
-        panel = Panel(keys, static, about["step"], dates, array("target"), columns, *rest)
+        panel = unpack(about["panel"], entry)
     except (OSError, ValueError, KeyError, TypeError, EOFError):
         shutil.rmtree(entry, ignore_errors=True)
         return None
@@ -81,21 +70,10 @@ def read(entry: Path) -> Panel | None:
 def write(entry: Path, panel: Panel) -> None:
     """Keep the panel if there is room. One rename publishes it, so another run sees all of it or none."""
     with suppress(OSError):
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=entry.parent, prefix="draft-") as scratch:
-            draft = Path(scratch) / "panel"
+        with replacing(entry, durable=False) as draft:
             draft.mkdir()
-            np.save(draft / "target.npy", panel.target)
-            for n, column in enumerate(panel.columns):
-                for part in ("values", "row", "slot"):
-                    np.save(draft / f"{part}{n}.npy", getattr(column, part))
-            panel.keys.to_parquet(draft / "keys.parquet")
-            panel.static.to_parquet(draft / "static.parquet")
-            about = {name: getattr(panel, name) for name in ("step", "texts", "notes", "fingerprint")}
-            about |= {"first": f"{panel.dates[0]:%Y-%m-%d}", "steps": len(panel.dates), "files": _listing(draft)}
-            about["columns"] = [(column.name, column.kind, column.known, column.labels) for column in panel.columns]
+            about = {"panel": pack(panel, draft / "panel"), "files": _listing(draft)}
             (draft / "panel.json").write_text(json.dumps(about), encoding="utf-8")
-            draft.rename(entry)
         _prune(entry.parent)
 
 
@@ -110,6 +88,6 @@ def _prune(folder: Path) -> None:
         total += sum(size for size, _ in _listing(entry).values())
         if place and (place >= MAX_ENTRIES or total > MAX_BYTES):
             shutil.rmtree(entry, ignore_errors=True)
-    for draft in folder.glob("draft-*"):
+    for draft in folder.glob(f"{DRAFT_PREFIX}*"):
         if time.time() - draft.stat().st_mtime > ABANDONED_SECONDS:
             shutil.rmtree(draft, ignore_errors=True)
