@@ -2,12 +2,13 @@
 
 import sys
 from dataclasses import fields, is_dataclass
-from enum import Enum
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from gnban_rdl.data.step import Step
 
 
 def pack(value: Any, stem: Path) -> Any:
@@ -29,8 +30,8 @@ def pack(value: Any, stem: Path) -> Any:
             return "rows", len(value)
         case pd.DatetimeIndex():
             return "dates", pack(value.to_numpy(), stem)
-        case Enum():
-            return "value", value.value
+        case Step():
+            return "step", value.value
         case tuple():
             return "tuple", list(parts(enumerate(value)).values())
         case dict():
@@ -54,6 +55,8 @@ def unpack(packed: Any, folder: Path) -> Any:
             return pd.DataFrame(index=range(count))
         case "dates", array:
             return pd.DatetimeIndex(unpack(array, folder), freq="infer")
+        case "step", name:
+            return Step(name)
         case "tuple", items:
             return tuple(unpack(item, folder) for item in items)
         case "dict", items:

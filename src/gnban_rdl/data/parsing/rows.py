@@ -14,9 +14,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gnban_rdl.data.findings import Finding
 from gnban_rdl.data.panel import LABEL_SEPARATOR
 from gnban_rdl.data.sources.database import Database, quoted
 from gnban_rdl.data.spec import Table, TaskSpec
+from gnban_rdl.data.step import Step
 from gnban_rdl.errors import GnbanError
 
 BATCH_ROWS = 1 << 20
@@ -31,6 +33,11 @@ class Rows:
     from_text: bool = False  # it came from CSV, where numbers are text too
     semicolons: bool = False  # a sign that 1.234 may be more than a thousand
     runs: list[np.ndarray] = field(default_factory=list)  # each row's targets, where the target is a list
+    findings: list[Finding] = field(default_factory=list)  # what was put right while reading
+
+    @property
+    def may_group(self) -> bool:
+        return self.semicolons
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -75,7 +82,7 @@ def read_rows(database: Database, spec: TaskSpec, name: str, limit: int | None =
         if not ignored & {column.casefold(), f"{name}.{column}".casefold()}:
             title = spelling.get(column.strip().casefold(), column)
             is_run = title == spec.target and name == spec.sales and kind.id in ("list", "array")
-            selected[title] = f"{quoted(column)}::float[]" if is_run else _plain(quoted(column), kind)
+            selected[title] = f"{quoted(column)}::float[]" if is_run else _plain(quoted(column), kind, spec)
             wide |= is_run
     if not 0 < len(selected) <= MAX_COLUMNS:
         raise GnbanError(f"Table {name!r} has {len(selected):,} columns to read, and the limit is 1 to {MAX_COLUMNS}.")
@@ -103,11 +110,11 @@ def read_rows(database: Database, spec: TaskSpec, name: str, limit: int | None =
     return rows
 
 
-def _plain(column: str, datatype: Any) -> str:
+def _plain(column: str, datatype: Any, spec: TaskSpec) -> str:
     """SQL for the column as a number, a flag, a date or text."""
     kind = datatype.id
-    if kind.startswith("timestamp"):
-        return f"{column}::date"  # the connection's time zone decides the day
+    if kind.startswith("timestamp"):  # the connection's time zone decides the day and the hour
+        return f"date_trunc('hour', {column}::timestamp)" if spec.step == Step.HOUR else f"{column}::date"
     if kind in ("list", "array"):
         return f"array_to_string(list_sort({column}::text[]), '{LABEL_SEPARATOR}')"
     if kind == "decimal" and dict(datatype.children)["scale"]:  # whole ones may be ids too long for a float
