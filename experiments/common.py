@@ -12,7 +12,7 @@ from gnban_rdl.api.evaluate import evaluate, task_options
 from gnban_rdl.api.registry import open_task
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.spec import TaskSpec
-from gnban_rdl.forecasters.names import model_class
+from gnban_rdl.forecasters.names import forecaster_class
 from gnban_rdl.forecasters.protocol import Options
 from gnban_rdl.scoring.outcome import Outcome
 
@@ -31,7 +31,7 @@ def load(task: str, data: Path, origin: pd.Timestamp | None = None) -> tuple[Tas
 
 def run(spec: TaskSpec, panel: Panel, options: Options, origin: pd.Timestamp | None = None, **how: Any) -> Outcome:
     """Fit and score one of the package's own models."""
-    forecaster = model_class(options.model)(task_options(spec, options))
+    forecaster = forecaster_class(options)(task_options(spec, options))
     return evaluate(spec, panel, forecaster, origin, name=options.model, **how)
 
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from gnban_rdl.errors import GnbanError
+from gnban_rdl.errors import GnbanError, GnbanWarning
 
 if TYPE_CHECKING:
     from gnban_rdl.api.backtesting import backtest
@@ -29,6 +29,7 @@ _MODULES = {
 
 __all__ = [
     "GnbanError",
+    "GnbanWarning",
     "Model",
     "backtest",
     "check",

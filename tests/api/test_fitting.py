@@ -106,7 +106,7 @@ def test_when_the_disk_fills_at_the_last_file_then_the_earlier_folder_is_whole(e
         raise OSError("No space left on device")
 
     before = contents(earlier)
-    monkeypatch.setattr("gnban_rdl.api.results.write_metrics", full)
+    monkeypatch.setattr("gnban_rdl.api.delivery.write_metrics", full)
     with pytest.raises(OSError, match="No space"):
         gnban.run(sales_spec(), sales(seed=1), model="naive", out=earlier)
     assert contents(earlier) == before

@@ -36,7 +36,7 @@ def test_when_newer_data_has_new_items_stores_and_events_then_all_are_forecast(f
 
 
 def test_when_the_future_table_is_filled_in_then_it_stands_for_the_future_rows(folder, tmp_path):
-    with pytest.raises(GnbanError, match="42 future rows lack a known value: a 007 2024-03-11; a 007 2024-03-12"):
+    with pytest.raises(GnbanError, match="event, price end with the sales, on 2024-03-10"):
         gnban.predict(folder, sales().dropna())
     rows = gnban.future(folder, sales().dropna())
     assert rows["price"].isna().all()

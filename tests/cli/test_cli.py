@@ -1,5 +1,6 @@
 import re
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -103,10 +104,13 @@ def test_when_input_is_bad_then_one_line_names_the_cause(gnban, line, cause):
     assert (cause in message, "\n" in message, printed, Path("out").exists()) == (True, False, "", False)
 
 
-@pytest.mark.parametrize("interrupt", [KeyboardInterrupt(), RuntimeError("Query interrupted")])
+@pytest.mark.parametrize("interrupt", [KeyboardInterrupt(), RuntimeError("Query interrupted"), ImportError()])
 def test_when_ctrl_c_is_pressed_then_one_line_says_so(gnban, monkeypatch, interrupt):
     def interrupted(*arguments, **options):
-        raise interrupt
+        try:
+            signal.raise_signal(signal.SIGINT)
+        finally:
+            raise interrupt
 
     monkeypatch.setattr(gnban_rdl, "run", interrupted)
     code, printed = gnban(f"run {TASK} --out out")

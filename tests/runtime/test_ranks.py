@@ -58,9 +58,8 @@ def test_when_two_processes_share_three_series_then_each_is_forecast_once(tmp_pa
     )
 
     out = tmp_path / "out"
-    parts = [pd.read_parquet(path) for path in sorted((out / "forecast.parquet").iterdir())]
-    assert [list(part["item"]) for part in parts] == [["007"] * 7, ["7"] * 7 + ["x"] * 7]
     table = pd.read_parquet(out / "forecast.parquet")
+    assert list(table["item"]) == ["007"] * 7 + ["7"] * 7 + ["x"] * 7
     bias = json.loads((out / "metrics.json").read_text())["scores"]["gnban"]["bias"]
     assert bias == pytest.approx(100 * (table["forecast"].sum() / table["actual"].sum() - 1), abs=1e-3)
     alone = gnban.predict(

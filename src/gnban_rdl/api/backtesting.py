@@ -1,22 +1,19 @@
 """Several models side by side, each fitted afresh at several origins."""
 
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from gnban_rdl.api import inputs
-from gnban_rdl.api.evaluate import evaluate
-from gnban_rdl.api.fitting import untrained
-from gnban_rdl.api.inputs import Data, Names, Task
-from gnban_rdl.api.results import Result, output, provenance, write_metrics, write_report, write_tables
+from gnban_rdl.api import inputs, steps
+from gnban_rdl.api.choices import split_keywords, untrained
+from gnban_rdl.api.delivery import deliver_comparison, output, provenance
+from gnban_rdl.api.evaluate import fit_and_predict
+from gnban_rdl.api.inputs import Names
+from gnban_rdl.api.opening import Data, Task, open_source
+from gnban_rdl.api.results import Result
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.runtime import ranks
 from gnban_rdl.scoring.outcome import Outcome
 from gnban_rdl.scoring.selection import top_rows
-from gnban_rdl.storage.tables import forecast_table, write_table
 
 
 def backtest(
@@ -30,46 +27,42 @@ def backtest(
     csv: bool = False,
     **options: Any,
 ) -> Result:
-    """Score `models` on `windows` consecutive windows, of which the last follows `origin`."""
-    if ranks.world() > 1:
-        raise GnbanError("backtest does not run under torchrun. Use `run` with each --origin.")
+    """Score models on consecutive windows. Each model is trained afresh for each window.
+
+    Args:
+        task: a task or one table, as in `fit`.
+        data: where the task's tables are, as in `fit`.
+        windows: how many windows to score.
+        models: the models' names. The baselines are always scored too.
+        origin: the last observed step of the last window. By default as in `run`.
+        out: a folder for the tables and the report. By default nothing is written.
+        csv: also write the forecasts as CSV.
+        **options: keys of a task file and the models' options, as in `fit`.
+
+    Example:
+        gnban.backtest(sales, id="item", time="date", target="units", horizon=14, windows=4).summary()
+    """
+    models = options.pop("model", models)
     if windows < 1 or not models:
         raise GnbanError("A backtest needs at least one window and one model.")
     if options.get("warm_start"):
         raise GnbanError("A backtest fits every model afresh, as an earlier model may have seen the scored days.")
-    models = options.pop("model", models)
     names = dict.fromkeys([models] if isinstance(models, str) else models)
-    contenders = [inputs.model_options({**options, "model": name}) for name in names]
+    contenders, keys = zip(*(split_keywords({**options, "model": name}) for name in names), strict=True)
     with output(out) as folder:
-        source = inputs.open_source(task, data)
+        source = open_source(task, data, **keys[0])
         whole, days = inputs.held_out(source, windows, origin)
+        inputs.warn(whole.findings)
         top = top_rows(source.spec, whole, days[0])
-        runs, tables = [], []
+        runs: list[Outcome] = []
         for day in days:
             panel = (whole if day == days[0] else source.panel(day)).select(top)
-            outcomes: list[Outcome] = []
+            selection = steps.select_test(source.spec, panel, day)
+            selection.left_out["not_top"] = len(whole) - len(panel)
+            outcomes = []
             for contender in contenders:
-                choices, forecaster = untrained(source.spec, contender, folder)
-                shown = bool(folder) and day == days[-1] and not outcomes
-                outcome = evaluate(source.spec, panel, forecaster, day, name=choices.model, explain=shown)
-                outcome.metrics["left_out"]["not_top"] = len(whole) - len(panel)
-                outcome.metrics.update(provenance(choices, forecaster))
-                outcomes.append(outcome)
-                runs.append(outcome.metrics)
-                tables.append(forecast_table(outcome, labels={"model": choices.model, "origin": day}))
-        result = Result.of(pd.concat(tables, ignore_index=True), runs, {"task": source.spec.name, "runs": runs})
-        if folder:
-            write_tables(folder, {"forecast": result.forecast}, csv)
-            for name in ("scores", "by_level", "by_step"):
-                write_table(getattr(result, name), folder.staging / f"{name}.csv")
-            write_report(folder, _side_by_side(*outcomes))
-            write_metrics(folder, result.metrics)
-        return result
-
-
-def _side_by_side(first: Outcome, *others: Outcome) -> Outcome:
-    """The first model's outcome, with the others among its baselines."""
-    means = {other.model: other.prediction.mean for other in others}
-    scores = {other.model: other.metrics["scores"][other.model] for other in (first, *others)}
-    metrics = {**first.metrics, "scores": {**scores, **first.metrics["scores"]}}
-    return replace(first, baselines={**means, **first.baselines}, metrics=metrics)
+                choices, forecaster = untrained(source.spec, contender, out)
+                outcomes.append(fit_and_predict(selection, forecaster, choices.model, explain=bool(folder)))
+                outcomes[-1].metrics.update(provenance(choices, forecaster))
+            runs += steps.score(selection, *outcomes)
+        return deliver_comparison(runs, contenders[0].model, folder, csv)

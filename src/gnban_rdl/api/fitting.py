@@ -1,32 +1,29 @@
 """The verbs that train one model: forecast, run and fit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from gnban_rdl.api import inputs
-from gnban_rdl.api.evaluate import evaluate, facts, task_options, timed
-from gnban_rdl.api.inputs import Data, Names, Table, Task
+from gnban_rdl.api import inputs, steps
+from gnban_rdl.api.choices import split_keywords, untrained, with_quantiles
+from gnban_rdl.api.delivery import deliver, output, provenance, write_metrics
+from gnban_rdl.api.evaluate import fit_and_predict
+from gnban_rdl.api.inputs import Names
 from gnban_rdl.api.model import Model
-from gnban_rdl.api.results import Result, deliver, output, provenance, write_metrics
-from gnban_rdl.data.spec import TaskSpec, table_spec
-from gnban_rdl.forecasters.names import model_class
-from gnban_rdl.forecasters.protocol import Forecaster, Options
-from gnban_rdl.runtime import ranks
-from gnban_rdl.scoring.selection import origins, top_series
-from gnban_rdl.storage.folder import Folder
+from gnban_rdl.api.opening import Data, Table, Task, open_source, open_table
+from gnban_rdl.api.results import Result
+from gnban_rdl.scoring.selection import origins
 
 
 def forecast(
     table: Table,
-    id: Names,
-    time: str,
-    target: str,
-    horizon: int,
+    id: Names | None = None,
+    time: str | None = None,
+    target: str | None = None,
+    horizon: int | None = None,
     known: Names = (),
     *,
     future: Table | None = None,
@@ -37,28 +34,44 @@ def forecast(
     csv: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
-    """Train on one table (a file, or a pandas or Polars frame) and forecast the `horizon` steps after its last.
+    """Train on one table, and forecast the steps after its last.
 
-    `options` are the model's (model, recipe, seed, device, settings, warm_start, progress) and a task file's keys.
+    Args:
+        table: the sales, as a pandas or Polars frame or the path of a file.
+        id: the columns that name a series. By default `unique_id`; a table of one series needs none.
+        time: the column of dates. By default `ds`.
+        target: the column to forecast. By default `y`.
+        horizon: how many steps to forecast.
+        known: columns known in advance, such as a price. Rows after the last sale hold their future values.
+        future: another table of those future values.
+        allow_missing: forecast although some future values are missing.
+        quantiles: quantiles besides the usual nine, such as `[0.1, 0.9]`.
+        by: static columns to sum the forecast by; `[]` is the total.
+        out: a folder for the tables, the model and the report. By default nothing is written.
+        csv: also write the tables as CSV.
+        **options: any key of a task file, such as `country="DE"`, and the model's options as in `fit`.
+
+    Returns:
+        A row for each series and date, or the sums where they were asked for. Its `.plot()` draws it.
+
+    Example:
+        gnban.forecast(sales, id=["store", "item"], time="date", target="units", horizon=28, known=["price"])
     """
-    choices = inputs.model_options({name: options.pop(name) for name in inputs.CHOICES if name in options})
-    wanted = inputs.with_quantiles(quantiles)
-    file, data = (table, None) if isinstance(table, str | Path) else (None, table)
-    spec = table_spec(file, id, time, target, horizon, known, **options)
+    (choices, keys), wanted = split_keywords(options), with_quantiles(quantiles)
     seconds: dict[str, float] = {}
     with output(out) as folder:
-        with timed(seconds, "load"):
-            source = inputs.open_source(spec, data)
-            history = inputs.latest(spec, source.panel(), future)
-        groups = inputs.grouping(history, by)
+        with steps.timed(seconds, "load"):
+            source = open_table(table, id=id, time=time, target=target, horizon=horizon, known=known, **keys)
+            spec, history = source.spec, inputs.latest(source.spec, source.panel(), future)
+        inputs.warn(history.findings)
+        groups, selection = inputs.grouping(history, by), steps.select_future(spec, history)
         if not allow_missing:
-            inputs.refuse_missing(spec, history)
-        choices, forecaster = untrained(spec, choices, folder)
-        outcome = evaluate(
-            spec, history, forecaster, history.origin, name=choices.model, quantiles=wanted, explain=bool(folder)
-        )
-        model = Model.of(source, history, choices, forecaster, data)
-        return deliver(outcome, model, folder, groups, csv, seconds).forecast
+            inputs.refuse_missing(spec, selection.history)
+        origins(spec, history, last=history.origin)  # refuses a history that is too short
+        choices, forecaster = untrained(spec, choices, out)
+        outcome = fit_and_predict(selection, forecaster, choices.model, wanted, explain=bool(folder))
+        model = Model.of(source, history, choices, forecaster)
+        return deliver(steps.with_seconds(outcome, seconds), model, folder, csv, groups).forecast
 
 
 def run(
@@ -72,43 +85,67 @@ def run(
     csv: bool = False,
     **options: Any,
 ) -> Result:
-    """Train on the data up to `origin`, forecast the window after it, and score that beside the baselines."""
-    choices, wanted = inputs.model_options(options), inputs.with_quantiles(quantiles)
+    """Train on the data up to an origin, forecast the window after it, and score that beside the baselines.
+
+    Args:
+        task: a task or one table, as in `fit`.
+        data: where the task's tables are, as in `fit`.
+        origin: the last observed step. By default the task's, or else the latest that leaves a window to score.
+        quantiles: quantiles besides the usual nine.
+        by: static columns to sum the forecast by; `[]` is the total.
+        out: a folder for the tables, the model and the report. By default nothing is written.
+        csv: also write the tables as CSV.
+        **options: keys of a task file and the model's options, as in `fit`.
+
+    Example:
+        gnban.run(sales, id="item", time="date", target="units", horizon=14).scores
+    """
+    (choices, keys), wanted = split_keywords(options), with_quantiles(quantiles)
     seconds: dict[str, float] = {}
     with output(out) as folder:
-        with timed(seconds, "load"):
-            source = inputs.open_source(task, data)
+        with steps.timed(seconds, "load"):
+            source = open_source(task, data, **keys)
             panel, [day] = inputs.held_out(source, 1, origin)
-        groups = inputs.grouping(panel, by)
-        choices, forecaster = untrained(source.spec, choices, folder)
-        outcome = evaluate(
-            source.spec, panel, forecaster, day, name=choices.model, quantiles=wanted, explain=bool(folder)
-        )
-        model = Model.of(source, panel, choices, forecaster, data)
-        return deliver(outcome, model, folder, groups, csv, seconds)
+        inputs.warn(panel.findings)
+        groups, selection = inputs.grouping(panel, by), steps.select_test(source.spec, panel, day)
+        choices, forecaster = untrained(source.spec, choices, out)
+        outcome = fit_and_predict(selection, forecaster, choices.model, wanted, explain=bool(folder))
+        [outcome] = steps.score(selection, steps.with_seconds(outcome, seconds))
+        return deliver(outcome, Model.of(source, selection.history, choices, forecaster), folder, csv, groups)
 
 
 def fit(task: Task, data: Data = None, *, out: str | Path | None = None, **options: Any) -> Model:
-    """Train on all the data there is. With `warm_start`, an earlier model's folder, go on from that model."""
-    choices = inputs.model_options(options)
+    """Train on all the data there is.
+
+    Args:
+        task: a task's name, the path of a task file, a dict of its keys or a `TaskSpec`. Or one table, as a frame or
+            a path, with `id`, `time`, `target` and `horizon` as in `forecast`.
+        data: the folder of the task's files, frames by table name, or one frame or file for its sales table.
+            By default the files are where the task says.
+        out: a folder to save the model in, under `model/`.
+        **options: any key of a task file, which wins over the task's own, and the model's options:
+            `model` ("gnban"), `recipe` ("default"), `seed` (42), `device` (a GPU where there is one),
+            `settings` (a dict, such as `{"steps": 0}`), `warm_start` (an earlier model's folder to go on from)
+            and `progress` (True shows a bar).
+
+    Example:
+        model = gnban.fit("task.yaml", out="fitted")
+    """
+    choices, keys = split_keywords(options)
     seconds: dict[str, float] = {}
     with output(out) as folder:
-        with timed(seconds, "load"):
-            source = inputs.open_source(task, data)
+        with steps.timed(seconds, "load"):
+            source = open_source(task, data, **keys)
             spec, panel = source.spec, source.panel()
-        [origin] = origins(spec, panel, last=panel.origin)
-        history = top_series(spec, panel, origin).history(origin, spec.horizon)
-        choices, forecaster = untrained(spec, choices, folder)
-        with timed(seconds, "fit"):
-            forecaster.fit(history)
-        model = Model.of(source, panel, choices, forecaster, data)
-        if folder and ranks.rank() == 0:
+        inputs.warn(panel.findings)
+        origins(spec, panel, last=panel.origin)  # refuses a history that is too short
+        selection = steps.select_future(spec, panel)
+        choices, forecaster = untrained(spec, choices, out)
+        with steps.timed(seconds, "fit"):
+            forecaster.fit(selection.history)
+        model = Model.of(source, selection.history, choices, forecaster)
+        if folder:
             model.write(folder.staging / "model")
             made = provenance(choices, forecaster)
-            write_metrics(folder, {**facts(spec, choices.model, history), **made, "seconds": seconds})
+            write_metrics(folder, {**steps.facts(selection, choices.model), **made, "seconds": seconds})
         return model
-
-
-def untrained(spec: TaskSpec, choices: Options, folder: Folder | None) -> tuple[Options, Forecaster]:
-    options = replace(task_options(spec, choices), checkpoints=folder.checkpoints if folder else None)
-    return options, model_class(options.model)(options)

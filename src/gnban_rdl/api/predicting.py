@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from gnban_rdl.api import inputs
-from gnban_rdl.api.evaluate import evaluate, timed
-from gnban_rdl.api.inputs import Data, Names, Table, Task
+from gnban_rdl.api import inputs, steps
+from gnban_rdl.api.choices import with_quantiles
+from gnban_rdl.api.delivery import deliver, output
+from gnban_rdl.api.inputs import Names
 from gnban_rdl.api.model import Model, change_table
-from gnban_rdl.api.results import deliver, output, write_tables
+from gnban_rdl.api.opening import Data, Table, Task, open_source
 from gnban_rdl.data.future import future_rows, missing_rows
-from gnban_rdl.runtime import ranks
-from gnban_rdl.scoring.selection import top_series
+from gnban_rdl.errors import GnbanError
+from gnban_rdl.scoring.outcome import Scenario
+from gnban_rdl.storage.model_folder import holds_model
 from gnban_rdl.storage.tables import write_table
 
 
@@ -31,64 +33,79 @@ def predict(
     csv: bool = False,
     device: str | None = None,
 ) -> pd.DataFrame:
-    """Forecast the steps after the end of `data` with a fitted model, or with the one in a folder.
+    """Forecast the steps after the end of the data with a fitted model.
 
-    `future` fills in the known columns. `what_if` then changes them, and the forecast gains a column `change`.
+    Args:
+        model: what `fit` returned, or the folder that it wrote.
+        data: the newest data, given as in `fit`. By default it is read from where it was then.
+        future: a table of the known columns' values over the horizon.
+        what_if: a table of changes to those values. The forecast then has a column `change`.
+        allow_missing: forecast although some future values are missing.
+        quantiles: quantiles besides the usual nine.
+        by: static columns to sum the forecast by; `[]` is the total.
+        out: a folder for the tables and the report. By default nothing is written.
+        csv: also write the tables as CSV.
+        device: "cpu" or "cuda", for a model that is read from a folder. By default a GPU where there is one.
+
+    Returns:
+        A row for each series and date, or the sums where they were asked for. Its `.plot()` draws it.
+
+    Example:
+        gnban.predict("fitted/model", "exports/tonight", out="tonight")
     """
-    wanted = inputs.with_quantiles(quantiles)
+    wanted = with_quantiles(quantiles)
     seconds: dict[str, float] = {}
     with output(out) as folder:
-        with timed(seconds, "load"):
-            model = _opened(model, data, future, device)
+        with steps.timed(seconds, "load"):
+            model = opened(model, data, future, device)
             spec, history = model.spec, model.history
-        groups = inputs.grouping(history, by)
+        inputs.warn(history.findings)
+        groups, selection = inputs.grouping(history, by), steps.select_future(spec, history)
+        unchanged = selection.history
         if not allow_missing:
-            inputs.refuse_missing(spec, history)
+            inputs.refuse_missing(spec, unchanged)
         if what_if is not None:
-            history = inputs.changed(spec, history, what_if)
-        outcome = evaluate(
-            spec,
-            history,
-            model.forecaster,
-            history.origin,
-            name=model.options.model,
-            quantiles=wanted,
-            explain=bool(folder),
-            fit=False,
-        )
-        extra: dict[str, np.ndarray] = {}
+            selection = steps.select_future(spec, inputs.changed(spec, history, what_if))
+        outcome = steps.predict(selection, model.forecaster, model.options.model, wanted, explain=bool(folder))
         if what_if is not None:
-            before, after = np.concatenate(ranks.gather(model.unchanged)), outcome.prediction.mean
-            extra["change"] = after - before
-            if folder and ranks.rank() == 0:
-                write_tables(folder, {"what_if": change_table(outcome.history, before, after)}, csv)
-        return deliver(outcome, model, folder, groups, csv, seconds, extra).forecast
+            changes = change_table(unchanged, model.unchanged, outcome.prediction.mean)
+            outcome = replace(outcome, scenario=Scenario(unchanged, model.unchanged), tables={"what_if": changes})
+        return deliver(steps.with_seconds(outcome, seconds), model, folder, csv, groups).forecast
 
 
 def future(
-    task: Task | Model, data: Data = None, *, missing: bool = False, out: str | Path | None = None
+    task: Task | Model, data: Data = None, *, missing: bool = False, out: str | Path | None = None, **keys: Any
 ) -> pd.DataFrame:
-    """The rows after the end of the data, with the known columns to fill in; with `missing`, only incomplete ones.
+    """The rows after the end of the data, with the known columns to fill in.
 
-    `task` may also be a model or its folder.
+    Args:
+        task: a model or its folder; or a task or one table, as in `fit`.
+        data: where the tables are, as in `fit`.
+        missing: return only the rows that lack a value.
+        out: a .csv or .parquet file to write the rows to.
+        **keys: keys of a task file, as in `fit`.
+
+    Example:
+        plan = gnban.future("fitted/model").assign(promotion=0)
+        gnban.predict("fitted/model", future=plan)
     """
-    if isinstance(task, Model) or (isinstance(task, str | Path) and _holds_model(Path(task))):
-        model = _opened(task, data, None, "cpu")
-        spec, history = model.spec, model.history
+    if isinstance(task, Model) or (isinstance(task, str | Path) and holds_model(Path(task))):
+        if given := [name for name, value in keys.items() if value is not None]:
+            raise GnbanError(f"A model keeps the task that it was fitted on, so it takes no {given[0]!r}.")
+        model = opened(task, data, None, "cpu")
+        spec, panel = model.spec, model.history
     else:
-        source = inputs.open_source(task, data)
-        spec, history = source.spec, inputs.latest(source.spec, source.panel(), None)
-    rows = (missing_rows if missing else future_rows)(spec, top_series(spec, history, history.origin))
+        source = open_source(task, data, **keys)
+        spec, panel = source.spec, inputs.latest(source.spec, source.panel())
+    inputs.warn(panel.findings)
+    rows = (missing_rows if missing else future_rows)(spec, steps.select_future(spec, panel).history)
     if out is not None:
         write_table(rows, Path(out))
     return rows
 
 
-def _holds_model(path: Path) -> bool:
-    return (path / "model.json").exists() or (path / "model").is_dir()
-
-
-def _opened(model: Model | str | Path, data: Data, future: Table | None, device: str | None) -> Model:
+def opened(model: Model | str | Path, data: Data, future: Table | None, device: str | None) -> Model:
+    """The model, set to forecast from `data`."""
     if not isinstance(model, Model):
         return Model.load(model, data, future, device)
     if data is None and future is None:

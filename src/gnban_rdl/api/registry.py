@@ -1,7 +1,7 @@
 """From a task's name or path to its data: the built-in tasks, task files and plugins."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -26,13 +26,18 @@ class Source:
     spec: TaskSpec
     data: Path | None = None  # None: the task's own folder
     frames: dict[str, pd.DataFrame] | None = None  # tables that stand in for files
+    task: Any = None  # a plugin's own RelBench `EntityTask`
 
     def panel(self, origin: pd.Timestamp | None = None) -> Panel:
         return load_panel(self.spec, self.data, self.frames, origin)
 
 
 def tasks() -> pd.DataFrame:
-    """Every task that has a name. A plugin that does not load is listed with its problem."""
+    """Every task that has a name, with its package. A plugin that does not load is listed with its problem.
+
+    Example:
+        gnban.tasks()["name"]
+    """
     built_in = _built_in()
     rows = [(name, "built in", "ok", read_spec(path).description) for name, path in built_in.items()]
     for plugin in _plugins():
@@ -48,19 +53,50 @@ def tasks() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["name", "package", "status", "description"])
 
 
-def open_task(task: str | Path | TaskSpec, data: str | Path | None = None) -> Source:
-    """Open a task by name, path or specification. Without `data`, files that it lacks are downloaded."""
-    found = task if isinstance(task, TaskSpec) else _find(task)
-    if not isinstance(found, TaskSpec):
-        from gnban_rdl.relbench_io.adopt import adopt
+def is_named(task: str | Path) -> bool:
+    return task in _built_in() or any(plugin.name == task for plugin in _plugins())
 
-        if data is not None:
-            raise GnbanError(f"{task} makes its own tables, so it takes no data folder.")
-        spec, frames = _guarded(str(task), lambda: adopt(found, str(task)))
-        return Source(spec, frames=frames)
-    if data is None and found.download and not holds(found.folder or Path(), found):
-        data = fetch(found, found.download)
-    return Source(found, None if data is None else Path(data))
+
+def open_task(task: str | Path | TaskSpec, data: str | Path | None = None, frames: Any = None) -> Source:
+    """Open a task by name, path or specification. Files that neither `data` nor `frames` stand for are downloaded.
+
+    `frames` are tables by name, or the sales table alone.
+    """
+    found = task if isinstance(task, TaskSpec) else _find(task)
+    if isinstance(found, TaskSpec):
+        source = Source(found, None if data is None else Path(data))
+    elif data is None:
+        source = _adopted(found, str(task))
+    else:
+        raise GnbanError(f"{task} makes its own tables, so it takes no data folder.")
+    spec = source.spec
+    if frames is not None:
+        given = frames if isinstance(frames, Mapping) else {spec.sales: frames}
+        source = replace(source, frames={**(source.frames or {}), **given})
+    if data is None and spec.download and not holds(spec.folder or Path(), _without(spec, source.frames or {})):
+        source = replace(source, data=fetch(spec, spec.download))
+    return source
+
+
+def open_plugin(name: str) -> Source:
+    """Only ever an installed plugin, whatever a saved model gives as its name."""
+    if not any(plugin.name == name for plugin in _plugins()):
+        raise GnbanError(f"The plugin {name}, which makes this model's tables, is not installed.")
+    return open_task(name)
+
+
+def _adopted(task: Any, name: str) -> Source:
+    from gnban_rdl.relbench_io.adopt import adopt
+
+    spec, frames = _guarded(name, lambda: adopt(task, name))
+    return Source(spec, frames=frames, task=task)
+
+
+def _without(spec: TaskSpec, names: Container[str]) -> TaskSpec:
+    rest = {
+        key: {n: entry for n, entry in getattr(spec, key).items() if n not in names} for key in ("tables", "sources")
+    }
+    return spec.model_copy(update=rest)
 
 
 def _built_in() -> dict[str, Path]:

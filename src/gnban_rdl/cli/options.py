@@ -2,6 +2,9 @@
 
 import csv
 import json
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,22 +13,67 @@ from typer import Argument, Option
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.forecasters.names import MODELS
 
-Task = Annotated[str, Argument(help="A task's name (see `gnban tasks`) or a task file.")]
+Task = Annotated[str, Argument(help="A task's name (see `gnban tasks`), a task file, or one table of sales.")]
+ModelFolder = Annotated[Path, Argument(help="A model folder.")]
 Out = Annotated[Path, Option(help="The folder to write.")]
 Data = Annotated[Path | None, Option(help="The folder of the task's files, or the file of a one-table task.")]
-Origin = Annotated[str | None, Option(metavar="DATE", help="The last observed day. By default the task's.")]
+Origin = Annotated[str | None, Option(metavar="DATE", help="The last observed step. By default the task's.")]
 Future = Annotated[Path | None, Option(help="A table of the known columns over the horizon.")]
 AllowMissing = Annotated[bool, Option("--allow-missing", help="Forecast although future values are missing.")]
-Quantiles = Annotated[str, Option(metavar="Q,...", help="Quantiles besides the usual nine, such as 0.1,0.9.")]
-By = Annotated[str | None, Option(metavar="COLUMNS", help="Also sum by these static columns, or by `total`.")]
 Csv = Annotated[bool, Option("--csv", help="Also write the tables as CSV.")]
 Model = Annotated[str, Option(help=f"One of {', '.join(MODELS)}.")]
-Recipe = Annotated[str, Option(help="default, or paper for the published model.")]
-Seed = Annotated[int, Option(help="The same seed gives the same forecast.")]
 Device = Annotated[str | None, Option(help="cpu or cuda. By default a GPU where there is one.")]
-Settings = Annotated[
-    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a model setting; repeat it for more.")
-]
+
+Command = Callable[..., None]
+
+
+def taking(*groups: Callable[..., dict[str, Any]]) -> Callable[[Command], Command]:
+    """Give a command the options of `groups`. It gets what the groups make of them as `**options`.
+
+    An option of the command's own takes the place of a group's that has its name.
+    """
+
+    def decorate(command: Command) -> Command:
+        own = {name: p for name, p in signature(command).parameters.items() if p.kind is not Parameter.VAR_KEYWORD}
+        shared = [{name: p for name, p in signature(group).parameters.items() if name not in own} for group in groups]
+
+        @wraps(command)
+        def with_groups(**given: Any) -> None:
+            options: dict[str, Any] = {}
+            for group, parameters in zip(groups, shared, strict=True):
+                options |= group(**{name: given.pop(name) for name in parameters})
+            command(**given, **options)
+
+        every = [p.replace(kind=Parameter.KEYWORD_ONLY) for parameters in (own, *shared) for p in parameters.values()]
+        vars(with_groups)["__signature__"] = Signature(every)
+        return with_groups
+
+    return decorate
+
+
+def training(
+    recipe: Annotated[str, Option(help="default, or paper for the published model.")] = "default",
+    seed: Annotated[int, Option(help="The same seed gives the same forecast.")] = 42,
+    device: Device = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a model setting; repeat it for more.")
+    ] = None,
+) -> dict[str, Any]:
+    values = {name: _value(text) for name, text in pairs(settings or [], "--set").items()}
+    return {"recipe": recipe, "seed": seed, "device": device, "settings": values, "progress": True}
+
+
+def tables(
+    quantiles: Annotated[str, Option(metavar="Q,...", help="Quantiles besides the usual nine, such as 0.1,0.9.")] = "",
+    by: Annotated[str | None, Option(metavar="COLUMNS", help="Also sum by these static columns, or `total`.")] = None,
+    csv: Csv = False,
+) -> dict[str, Any]:
+    try:
+        wanted = [float(quantile) for quantile in names(quantiles)]
+    except ValueError:
+        raise GnbanError(f"--quantiles takes numbers such as 0.1,0.9, not {quantiles!r}.") from None
+    groups = None if by is None else [] if by == "total" else names(by)
+    return {"quantiles": wanted, "by": groups, "csv": csv}
 
 
 def names(text: str) -> list[str]:
@@ -37,20 +85,6 @@ def pairs(items: list[str], option: str) -> dict[str, str]:
     if wrong := [item for item in items if "=" not in item]:
         raise GnbanError(f"{option} takes NAME=VALUE, not {wrong[0]!r}.")
     return dict(item.split("=", 1) for item in items)
-
-
-def training(recipe: str, seed: int, device: str | None, settings: list[str] | None) -> dict[str, Any]:
-    values = {name: _value(text) for name, text in pairs(settings or [], "--set").items()}
-    return {"recipe": recipe, "seed": seed, "device": device, "settings": values, "progress": True}
-
-
-def tables(out: Path, quantiles: str, by: str | None, csv: bool) -> dict[str, Any]:
-    try:
-        wanted = [float(quantile) for quantile in names(quantiles)]
-    except ValueError:
-        raise GnbanError(f"--quantiles takes numbers such as 0.1,0.9, not {quantiles!r}.") from None
-    groups = None if by is None else [] if by == "total" else names(by)
-    return {"out": out, "quantiles": wanted, "by": groups, "csv": csv}
 
 
 def _value(text: str) -> Any:

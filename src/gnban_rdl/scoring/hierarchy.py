@@ -11,7 +11,7 @@ from gnban_rdl.data.panel import Panel
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.scoring import errors
 
-WEIGHT_STEPS = {"day": 28, "week": 4, "month": 1}
+WEIGHT_DAYS = 28
 BLOCK = 64  # steps summed at a time, so that the groups' histories are never held whole
 
 
@@ -83,7 +83,7 @@ class Hierarchy:
 
 def _recent_revenue(history: Panel, price: str | None) -> np.ndarray:
     """Each series' sales in the last four weeks: in money where the task names a price, else in units."""
-    recent = slice(max(0, history.observed - WEIGHT_STEPS[history.step]), history.observed)
+    recent = slice(max(0, history.observed - history.step.within(WEIGHT_DAYS)), history.observed)
     prices = {column.name: column for column in history.columns}
     sales = history.target[:, recent]
     if price in prices:

@@ -20,7 +20,7 @@ def origins(spec: TaskSpec, panel: Panel, count: int = 1, last: pd.Timestamp | N
         later = panel.observed - 1 - first
         held_out = f", besides the {later} that are held out" if later else ""
         raise GnbanError(
-            f"The history is too short: it has {panel.observed} {panel.step}s, "
+            f"The history is too short: it has {panel.step.span(panel.observed)}, "
             f"and a horizon of {spec.horizon} needs {spec.horizon + 1} to learn from{held_out}."
         )
     return list(panel.dates[first : position + 1 : span])
@@ -46,7 +46,7 @@ def started_series(panel: Panel, origin: pd.Timestamp) -> Panel:
     """The series with a row up to `origin`: that the others will exist is knowledge of the future."""
     started = _started(panel, origin)
     if not started.any():
-        raise GnbanError(f"No series has a known value up to {origin:%Y-%m-%d}.")
+        raise GnbanError(f"No series has a known value up to {panel.step.written(origin)}.")
     return panel if started.all() else panel.select(started)
 
 

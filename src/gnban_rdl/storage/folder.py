@@ -10,7 +10,6 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.runtime import ranks
 from gnban_rdl.runtime.atomic import flush, move, replacing
 
 USUAL_FILES = ("forecast.parquet", "metrics.json", "report.html", "model/model.json")
@@ -35,7 +34,13 @@ class Folder:
 
     def written(self) -> list[str]:
         record = self.hidden / "files.json"
-        return json.loads(record.read_text()) if record.exists() else []
+        try:
+            return [str(name) for name in json.loads(record.read_bytes())] if record.exists() else []
+        except (ValueError, TypeError):
+            raise GnbanError(
+                f"{record} is damaged, so it is unknown which files an earlier run wrote. "
+                f"Move {self.path} away, or choose another --out."
+            ) from None
 
     def ours(self) -> set[str]:
         """The files from earlier runs. No others are ever replaced or removed."""
@@ -74,13 +79,8 @@ class Folder:
 
 @contextmanager
 def writing(out: Path) -> Iterator[Folder]:
-    """Hold `out` for one run, and publish what the block wrote to `staging` if it succeeds on every rank."""
+    """Hold `out` for one run, and publish what the block wrote to `staging` if it succeeds."""
     folder = Folder(out)
-    if ranks.rank() > 0:
-        ranks.broadcast(None)
-        yield folder
-        ranks.gather(None)
-        return
     folder.refuse_others(USUAL_FILES)
     made = [path for path in (folder.hidden, out) if not path.exists()]
     folder.hidden.mkdir(parents=True, exist_ok=True)
@@ -92,9 +92,7 @@ def writing(out: Path) -> Iterator[Folder]:
         try:
             shutil.rmtree(folder.staging, ignore_errors=True)
             folder.staging.mkdir()
-            ranks.broadcast(None)
             yield folder
-            ranks.gather(None)
             folder.publish()
             shutil.rmtree(folder.checkpoints, ignore_errors=True)
         finally:
@@ -107,7 +105,7 @@ def writing(out: Path) -> Iterator[Folder]:
 
 
 def _files(folder: Path, among: set[str] | None = None) -> list[Path]:
-    """The files in `folder` and in its model/. A Parquet folder of parts counts as one file."""
+    """The files in `folder` and in its model/. A Parquet folder of parts, from an older version, counts as one file."""
     paths = [*folder.iterdir(), *folder.glob("model/*")]
     return [
         path

@@ -22,6 +22,10 @@ def write_model(folder: Path, content: dict[str, Any], arrays: dict[str, np.ndar
     (folder / "model.json").write_text(json.dumps({**record, "checksum": _checksum(record)}, indent=1))
 
 
+def holds_model(folder: Path) -> bool:
+    return (folder / "model.json").exists() or (folder / "model").is_dir()
+
+
 def read_model(folder: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """`folder` is a model folder, or the output folder that holds one."""
     if (folder / "model").is_dir():

@@ -17,14 +17,12 @@ FORMULA = r"\s*[=+\-@]|[\t\r]"
 NUMBER = r"[+-]?\d+(?:\.\d+)?"
 
 
-def forecast_table(
-    outcome: Outcome, extra: Mapping[str, np.ndarray] | None = None, labels: Mapping[str, object] | None = None
-) -> pd.DataFrame:
-    """A row for each series and date. `extra` are more arrays like the forecast; `labels` are the same on all rows."""
+def forecast_table(outcome: Outcome, labels: Mapping[str, object] | None = None) -> pd.DataFrame:
+    """A row for each series and date. `labels` are the same on all rows."""
     prediction = outcome.prediction
     values = {
         "forecast": prediction.mean,
-        **(extra or {}),
+        **_change(outcome),
         **{f"q{quantile}": prediction.quantiles[quantile] for quantile in sorted(prediction.quantiles)},
         **prediction.parts,
         **{f"effect_{name}": effect for name, effect in prediction.effects.items()},
@@ -33,10 +31,10 @@ def forecast_table(
     return _long(outcome.history.keys, outcome.dates, values, **(labels or {}))
 
 
-def totals_table(outcome: Outcome, by: Sequence[str], extra: Mapping[str, np.ndarray] | None = None) -> pd.DataFrame:
+def totals_table(outcome: Outcome, by: Sequence[str]) -> pd.DataFrame:
     """A row for each group and date. Only means add up, and a group's actual is known if all its members' are."""
     actual = {} if outcome.actual is None else {"actual": outcome.actual}
-    keys, sums = summed(outcome.history, by, {"forecast": outcome.prediction.mean, **(extra or {}), **actual})
+    keys, sums = summed(outcome.history, by, {"forecast": outcome.prediction.mean, **_change(outcome), **actual})
     return _long(keys, outcome.dates, sums)
 
 
@@ -77,6 +75,10 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
             safe = table.apply(_defused) if len(table) else table
             # With these line ends a bare carriage return in a cell is quoted too, so it cannot start a new cell.
             safe.to_csv(draft, index=False, header=list(_defused(table.columns.to_series())), lineterminator="\r\n")
+
+
+def _change(outcome: Outcome) -> dict[str, np.ndarray]:
+    return {"change": outcome.prediction.mean - outcome.scenario.before} if outcome.scenario else {}
 
 
 def _defused(column: pd.Series) -> pd.Series:
