@@ -1,6 +1,6 @@
 """The verbs of a nightly job: write the future rows to fill in, and forecast with a fitted model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ from gnban_rdl.api.delivery import deliver, output
 from gnban_rdl.api.inputs import Names
 from gnban_rdl.api.model import Model, change_table
 from gnban_rdl.api.opening import Data, Table, Task, open_source
+from gnban_rdl.api.results import Result
 from gnban_rdl.data.future import future_rows, missing_rows
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.scoring.outcome import Scenario
+from gnban_rdl.scoring.outcome import Outcome, Scenario
 from gnban_rdl.storage.model_folder import holds_model
 from gnban_rdl.storage.tables import write_table
 
@@ -53,6 +54,35 @@ def predict(
     Example:
         gnban.predict("fitted/model", "exports/tonight", out="tonight")
     """
+    return forecast_with(
+        model,
+        data,
+        future=future,
+        what_if=what_if,
+        allow_missing=allow_missing,
+        quantiles=quantiles,
+        by=by,
+        out=out,
+        csv=csv,
+        device=device,
+    ).forecast
+
+
+def forecast_with(
+    model: Model | str | Path,
+    data: Data = None,
+    *,
+    tables: Callable[[Model, Outcome], dict[str, pd.DataFrame]] = lambda model, outcome: {},
+    future: Table | None = None,
+    what_if: Table | None = None,
+    allow_missing: bool = False,
+    quantiles: Sequence[float] = (),
+    by: Names | None = None,
+    out: str | Path | None = None,
+    csv: bool = False,
+    device: str | None = None,
+) -> Result:
+    """All of `predict`, for the verbs that build on it. What `tables` makes joins the outcome's and the folder's."""
     wanted = with_quantiles(quantiles)
     seconds: dict[str, float] = {}
     with output(out) as folder:
@@ -70,7 +100,8 @@ def predict(
         if what_if is not None:
             changes = change_table(unchanged, model.unchanged, outcome.prediction.mean)
             outcome = replace(outcome, scenario=Scenario(unchanged, model.unchanged), tables={"what_if": changes})
-        return deliver(steps.with_seconds(outcome, seconds), model, folder, csv, groups).forecast
+        outcome = replace(outcome, tables={**outcome.tables, **tables(model, outcome)})
+        return deliver(steps.with_seconds(outcome, seconds), model, folder, csv, groups)
 
 
 def future(

@@ -36,7 +36,7 @@ class Result:
     by_level: pd.DataFrame
     by_step: pd.DataFrame
     metrics: dict[str, Any]
-    _outcome: Outcome
+    outcome: Outcome  # the arrays behind the tables
 
     @classmethod
     def of(cls, forecast: pd.DataFrame, outcome: Outcome, metrics: dict[str, Any]) -> Self:
@@ -56,7 +56,7 @@ class Result:
     @property
     def findings(self) -> tuple[Finding, ...]:
         """What was wrong with the data, and what was done about it."""
-        return self._outcome.history.findings
+        return self.outcome.history.findings
 
     def summary(self) -> pd.DataFrame:
         """Each model's mean over the origins. A score that is undefined at one origin has no mean."""
@@ -73,16 +73,16 @@ class Result:
         Args:
             series: the ids of one series, such as `{"store": "a", "item": "x"}`. By default all are shown.
         """
-        return _figure(self._outcome, series)
+        return _figure(self.outcome, series)
 
     def __repr__(self) -> str:
         return repr(self.headline())
 
     def _repr_html_(self) -> str:
-        history, origins = self._outcome.history, self.scores["origin"]
+        history, origins = self.outcome.history, self.scores["origin"]
         dates = " to ".join(dict.fromkeys(map(history.step.written, (origins.min(), origins.max()))))
         scope = f"{len(history):,} series, {history.step.span(history.horizon)} ahead of {dates}"
-        lines = [f"{self._outcome.task}: {scope}.", *map(str, self.findings)]
+        lines = [f"{self.outcome.task}: {scope}.", *map(str, self.findings)]
         return "".join(f"<p>{escape(line)}</p>" for line in lines) + self.headline().to_html(na_rep="")
 
 

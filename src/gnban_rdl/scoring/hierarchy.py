@@ -39,14 +39,15 @@ def sum_known(matrix: sparse.csr_array, values: np.ndarray) -> np.ndarray:
 
 class Hierarchy:
     def __init__(self, history: Panel, levels: Sequence[Sequence[str]], price: str | None) -> None:
-        matrices = [summing_matrix(group_numbers(history.static, level)) for level in levels]
+        self.groups = [group_numbers(history.static, level) for level in levels]
+        matrices = list(map(summing_matrix, self.groups))
         bounds = np.cumsum([0, *(matrix.shape[0] for matrix in matrices)])
         self.levels = [
             (" x ".join(level) or "total", slice(*rows)) for level, rows in zip(levels, pairwise(bounds), strict=True)
         ]
         self.matrix = sparse.vstack(matrices, format="csr")  # [groups of all levels, series]
         self.weight = self.matrix @ _recent_revenue(history, price)
-        self.scale = self._scale(history.target)
+        self.scale, self.absolute_scale = self._scales(history.target)
 
     def scores(self, actual: np.ndarray, forecast: np.ndarray) -> list[dict[str, object]]:
         forecast = sum_known(self.matrix, np.where(np.isnan(actual), np.nan, forecast))
@@ -63,9 +64,9 @@ class Hierarchy:
             for name, rows in self.levels
         ]
 
-    def _scale(self, target: np.ndarray) -> np.ndarray:
-        """Each group's mean squared change from its first sale on."""
-        squares, count = np.zeros((2, self.matrix.shape[0]))
+    def _scales(self, target: np.ndarray) -> np.ndarray:
+        """[2, groups]: the mean squared and the mean absolute change from its first sale on."""
+        squares, sizes, count = np.zeros((3, self.matrix.shape[0]))
         selling = np.zeros(self.matrix.shape[0], bool)
         for first in range(0, target.shape[1] - 1, BLOCK):
             sums = sum_known(self.matrix, np.ascontiguousarray(target[:, first : first + BLOCK + 1]))
@@ -77,8 +78,9 @@ class Hierarchy:
             selling[waiting] = started[:, -1]
             change[~counted] = 0
             squares += np.einsum("gt,gt->g", change, change)
+            sizes += np.abs(change, out=change).sum(1)
             count += np.count_nonzero(counted, axis=1)
-        return errors.ratio(squares, count)
+        return errors.ratio(np.stack([squares, sizes]), count)
 
 
 def _recent_revenue(history: Panel, price: str | None) -> np.ndarray:
