@@ -1,5 +1,7 @@
 """The entry point. It imports next to nothing before Ctrl-C and errors are taken care of."""
 
+import atexit
+import gc
 import signal
 import sys
 import warnings
@@ -8,9 +10,13 @@ from typing import Any
 from gnban_rdl.errors import GnbanError, GnbanWarning
 
 INTERRUPTED = 128 + signal.SIGINT
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main() -> None:
+    # Most objects here come from imports and live to the end, so searching them for garbage only takes time.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     pressed = []
 
     def interrupt(*details: Any) -> None:

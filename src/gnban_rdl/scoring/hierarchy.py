@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.scoring import errors
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 WEIGHT_DAYS = 28
 BLOCK = 64  # steps summed at a time, so that the groups' histories are never held whole
@@ -24,12 +27,14 @@ def group_numbers(static: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
     return static.groupby(list(columns), dropna=False, observed=True).ngroup().to_numpy()
 
 
-def summing_matrix(groups: np.ndarray) -> sparse.csr_array:
+def summing_matrix(groups: np.ndarray) -> "csr_array":
     """[groups, series], so that `matrix @ values` sums the series of each group."""
-    return sparse.csr_array((np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))))
+    from scipy.sparse import csr_array  # slow to import, and a plain forecast sums nothing
+
+    return csr_array((np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))))
 
 
-def sum_known(matrix: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+def sum_known(matrix: "csr_array", values: np.ndarray) -> np.ndarray:
     """The sum of each group's known values; NaN where none is known."""
     unknown = np.isnan(values)
     if not unknown.any():
@@ -39,13 +44,15 @@ def sum_known(matrix: sparse.csr_array, values: np.ndarray) -> np.ndarray:
 
 class Hierarchy:
     def __init__(self, history: Panel, levels: Sequence[Sequence[str]], price: str | None) -> None:
+        from scipy.sparse import vstack
+
         self.groups = [group_numbers(history.static, level) for level in levels]
         matrices = list(map(summing_matrix, self.groups))
         bounds = np.cumsum([0, *(matrix.shape[0] for matrix in matrices)])
         self.levels = [
             (" x ".join(level) or "total", slice(*rows)) for level, rows in zip(levels, pairwise(bounds), strict=True)
         ]
-        self.matrix = sparse.vstack(matrices, format="csr")  # [groups of all levels, series]
+        self.matrix = vstack(matrices, format="csr")  # [groups of all levels, series]
         self.weight = self.matrix @ _recent_revenue(history, price)
         self.scale, self.absolute_scale = self._scales(history.target)
 
