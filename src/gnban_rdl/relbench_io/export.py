@@ -1,17 +1,21 @@
 """A task as the folder that `relbench.load_dataset` opens, with no need for this package."""
 
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from relbench.manifest import KIND_EXTERNAL, DatasetManifest, TableSpec, TaskManifest
 
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.relbench_io.dataset import ForecastDataset
-from gnban_rdl.relbench_io.task import SPLITS, ForecastTask, TotalTask
-from gnban_rdl.runtime.atomic import flush
+from gnban_rdl.relbench_io.tables import Tables, cuts
+from gnban_rdl.relbench_io.task import SPLITS, ForecastTask, MeanTask, TotalTask
+from gnban_rdl.runtime.atomic import replacing
 
 RECORD = ".gnban-export"  # lists the files of an export, which are all that the next one may replace
 
@@ -21,22 +25,11 @@ def export(spec: TaskSpec, panel: Panel, out: str | Path) -> Path:
     out = Path(out).resolve()
     _refuse_others(out)
     dataset = ForecastDataset(spec, panel)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=out.parent, prefix=".writing-") as scratch:
-        draft, earlier = Path(scratch, "new"), Path(scratch, "old")
-        _write_dataset(dataset, draft)
-        _write_task(ForecastTask(dataset), draft / "tasks" / "forecast")
+    with replacing(out) as draft:
+        _write_task(MeanTask(dataset), draft / "tasks" / "forecast")
         _write_task(TotalTask(dataset), draft / "tasks" / "total")
+        _write_dataset(dataset, draft)
         (draft / RECORD).write_text("\n".join([RECORD, *_files(draft)]), "utf-8")
-        for name in _files(draft):
-            flush(draft / name)
-        try:
-            if out.exists():
-                out.rename(earlier)
-            draft.rename(out)
-        finally:
-            if earlier.exists() and not out.exists():
-                earlier.rename(out)
     return out
 
 
@@ -52,16 +45,16 @@ def _refuse_others(out: Path) -> None:
 
 
 def _write_dataset(dataset: ForecastDataset, folder: Path) -> None:
-    tables = dataset.make_db().table_dict
+    tables, step = Tables(dataset.spec, dataset.panel), dataset.panel.step
     DatasetManifest(
         name=dataset.spec.name,
         description=dataset.spec.description,
-        val_timestamp=f"{dataset.val_timestamp:%Y-%m-%d}",
-        test_timestamp=f"{dataset.test_timestamp:%Y-%m-%d}",
-        tables={name: TableSpec(t.pkey_col, t.time_col, t.fkey_col_to_pkey_table) for name, t in tables.items()},
+        val_timestamp=step.written(dataset.val_timestamp),
+        test_timestamp=step.written(dataset.test_timestamp),
+        tables={name: TableSpec(table.pkey, table.time, table.fkeys) for name, table in tables.items()},
     ).save(folder / "manifest.yaml")
     for name, table in tables.items():
-        _write(table.df, folder / "db" / f"{name}.parquet")
+        _write(table.pieces(), folder / "db" / f"{name}.parquet")
 
 
 def _write_task(task: ForecastTask, folder: Path) -> None:
@@ -74,13 +67,23 @@ def _write_task(task: ForecastTask, folder: Path) -> None:
         entity_col=task.entity_col,
         target_col=task.target_col,
         time_col=task.time_col,
-        timedelta=f"{task.timedelta.days} days",
+        timedelta=str(task.timedelta),
         num_eval_timestamps=task.num_eval_timestamps,
     ).save(folder / "manifest.yaml")
     for split in SPLITS:
-        _write(task.get_table(split, mask_input_cols=False).df, folder / f"{split}.parquet")
+        origins = task.timestamps(split)
+        pieces = cuts(len(origins), len(task.dataset.panel) * task.horizon)
+        _write((task.make_table(None, origins[piece]).df for piece in pieces), folder / f"{split}.parquet")
 
 
-def _write(frame: pd.DataFrame, path: Path) -> None:
+def _write(pieces: Iterator[pd.DataFrame], path: Path) -> None:
+    """The first piece with rows gives the types. Its lists of labels may all be empty, and so have none."""
     path.parent.mkdir(exist_ok=True)
-    frame.to_parquet(path, index=False)
+    for first in pieces:
+        if len(first):
+            break
+    found = pa.Schema.from_pandas(first, preserve_index=False)
+    schema = pa.schema(f.with_type(pa.list_(pa.string())) if f.type == pa.list_(pa.null()) else f for f in found)
+    with pq.ParquetWriter(path, schema) as writer:
+        for piece in chain([first], pieces):
+            writer.write_table(pa.Table.from_pandas(piece, schema, preserve_index=False))
