@@ -40,6 +40,9 @@ class Distribution:
         knots *= (mean / (knots @ MASSES))[..., None]
         return cls(knots, whole)
 
+    def select(self, series: np.ndarray) -> Self:
+        return type(self)(self.knots[series], self.whole[series])
+
     def mean(self) -> np.ndarray:
         return self.knots @ MASSES
 
