@@ -27,8 +27,8 @@ def test_when_series_move_together_then_each_keeps_its_own_distribution_in_whole
 
 
 def test_when_shocks_are_shared_then_the_correlations_are_their_shares():
-    values = drawn(paths_of(bells(4, 8), SHARED, (0.4, 0.2), count=20_000, **STORES))
-    values = stats.norm.ppf(stats.rankdata(values, axis=2) / 20_001)
+    values = drawn(paths_of(bells(4, 8), SHARED, (0.4, 0.2), count=60_000, **STORES))
+    values = stats.norm.ppf(stats.rankdata(values, axis=2) / 60_001)
 
     def correlation(one, other):
         return pytest.approx(np.corrcoef(values[one], values[other])[0, 1], abs=0.025)
