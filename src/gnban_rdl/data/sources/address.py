@@ -3,7 +3,8 @@
 import re
 from urllib.parse import unquote
 
-SCHEMES = ("postgresql", "postgres", "sqlite")
+SQLITE = "sqlite:///"  # and then a file's path
+SERVERS = ("postgresql://", "postgres://")
 
 
 def is_url(source: object) -> bool:
@@ -12,9 +13,10 @@ def is_url(source: object) -> bool:
 
 def checked(url: str) -> str:
     """The URL, if it is safe to store and to show. The ValueError for any other does not repeat it."""
-    scheme, _, rest = url.partition("://")
-    if scheme not in SCHEMES:
-        raise ValueError("a database's URL starts with postgresql:// or sqlite:///")
-    if scheme != "sqlite" and re.search(r":.*@|(password|secret|_key)\s*=", unquote(rest), re.IGNORECASE | re.DOTALL):
+    if url.startswith(SQLITE):
+        return url
+    if not url.startswith(SERVERS):
+        raise ValueError(f"a database's URL starts with {SERVERS[0]} or {SQLITE}")
+    if re.search(r"://.*:.*@|(password|secret|_key)\s*=", unquote(url), re.IGNORECASE | re.DOTALL):
         raise ValueError("a URL may not hold a password: put it in the environment variable PGPASSWORD")
     return url
