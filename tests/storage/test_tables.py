@@ -9,7 +9,7 @@ from small import NAN, history_of
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.forecasters.protocol import Prediction
 from gnban_rdl.scoring.outcome import Outcome
-from gnban_rdl.storage.tables import forecast_table, totals_table, write_table
+from gnban_rdl.storage.tables import forecast_table, write_table
 
 MEAN = np.float32([[1, 2], [3, 4], [5, 6]])
 
@@ -35,17 +35,9 @@ def test_when_an_id_has_one_of_our_names_then_both_columns_survive():
     assert table.loc[2, ["level_id_id", "level_id", "level"]].tolist() == [8, "taken", 3]
 
 
-def test_when_series_are_summed_then_groups_and_the_total_agree_with_them():
-    stores = totals_table(outcome(), ["store"])
-    assert stores[["store", "forecast"]].to_numpy().tolist() == [["a", 3], ["a", 4], ["b", 6], ["b", 8]]
-    total = totals_table(outcome(), [])
-    assert list(total) == ["date", "forecast", "actual"]
-    np.testing.assert_equal(total[["forecast", "actual"]].to_numpy(), [[9, 9], [12, NAN]])
-
-
 @pytest.mark.parametrize("kind", ["str", "object", "category"])
 def test_when_text_looks_like_a_formula_then_the_csv_cell_is_text(tmp_path, kind):
-    risky, harmless = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1"], ["007", "-5", "a=b", "x\r=1"]
+    risky, harmless = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1", "'=q"], ["007", "-5", "a=b", "'s", "x\r=1"]
     write_table(pd.DataFrame({"=id": pd.Series(risky + harmless, dtype=kind), "change": -1.5}), tmp_path / "t.csv")
     with (tmp_path / "t.csv").open(newline="") as file:
         header, *rows = csv.reader(file)

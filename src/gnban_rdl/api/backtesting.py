@@ -11,6 +11,7 @@ from gnban_rdl.api.evaluate import fit_and_predict
 from gnban_rdl.api.inputs import Names
 from gnban_rdl.api.opening import Data, Task, open_source
 from gnban_rdl.api.results import Result
+from gnban_rdl.api.totals import with_paths
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.scoring.outcome import Outcome
 from gnban_rdl.scoring.selection import top_rows
@@ -59,10 +60,14 @@ def backtest(
             panel = (whole if day == days[0] else source.panel(day)).select(top)
             selection = steps.select_test(source.spec, panel, day)
             selection.left_out["not_top"] = len(whole) - len(panel)
-            outcomes = []
+            outcomes: list[Outcome] = []
             for contender in contenders:
                 choices, forecaster = untrained(source.spec, contender, out)
-                outcomes.append(fit_and_predict(selection, forecaster, choices.model, explain=bool(folder)))
-                outcomes[-1].metrics.update(provenance(choices, forecaster))
+                shown = bool(folder) and day == days[-1] and not outcomes  # the report opens on it
+                outcome = fit_and_predict(selection, forecaster, choices.model, explain=shown)
+                outcome.metrics.update(provenance(choices, forecaster))
+                outcomes.append(
+                    with_paths(outcome, forecaster, choices.seed) if shown or source.spec.levels else outcome
+                )
             runs += steps.score(selection, *outcomes)
         return deliver_comparison(runs, contenders[0].model, folder, csv)

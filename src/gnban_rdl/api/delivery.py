@@ -13,11 +13,12 @@ import pandas as pd
 
 from gnban_rdl.api.model import Model
 from gnban_rdl.api.results import Result, plottable
+from gnban_rdl.api.totals import Request, samples_table, totals_table, with_paths, write_samples
 from gnban_rdl.forecasters.protocol import Forecaster, Options
 from gnban_rdl.runtime import ranks
 from gnban_rdl.scoring.outcome import Outcome
 from gnban_rdl.storage.folder import Folder, writing
-from gnban_rdl.storage.tables import forecast_table, totals_table, write_table
+from gnban_rdl.storage.tables import forecast_table, write_table
 
 
 @contextmanager
@@ -27,19 +28,29 @@ def output(out: str | Path | None) -> Iterator[Folder | None]:
         yield folder
 
 
-def deliver(outcome: Outcome, model: Model, folder: Folder | None, csv: bool, by: list[str] | None = None) -> Result:
-    """One model's forecast as a result, and in the folder. The result's forecast is the totals where there are any."""
-    totals = {} if by is None else {"totals": totals_table(outcome, by)}
+def deliver(outcome: Outcome, model: Model, request: Request, folder: Folder | None, csv: bool) -> Result:
+    """One model's forecast as a result, and in the folder.
+
+    The result's table is the samples if they have no folder to go to, or else the sums if there are any.
+    """
+    if folder or request:
+        outcome = with_paths(outcome, model.forecaster, model.options.seed, request)
+    totals = {"totals": totals_table(outcome, request)} if request.sums else {}
     metrics = {**outcome.metrics, **provenance(model.options, model.forecaster)}
     outcome = replace(outcome, metrics=metrics, tables={**outcome.tables, **totals})
     tables = {"forecast": forecast_table(outcome), **outcome.tables}
+    returned = tables.get("totals", tables["forecast"])
     if folder:
+        if request.samples:
+            write_samples(outcome, request, folder.staging / "samples.parquet")
         write_tables(folder, tables, csv)
         model.write(folder.staging / "model")
         write_report(folder, outcome)
         metrics["peak_memory_mib"] = _peak_memory_mib()
         write_metrics(folder, metrics)
-    return Result.of(plottable(tables.get("totals", tables["forecast"]), outcome), outcome, metrics)
+    elif request.samples:
+        returned = samples_table(outcome, request)
+    return Result.of(plottable(returned, outcome), outcome, metrics)
 
 
 def deliver_comparison(runs: Sequence[Outcome], first: str, folder: Folder | None, csv: bool, **facts: Any) -> Result:

@@ -15,6 +15,7 @@ from gnban_rdl.api.inputs import Names
 from gnban_rdl.api.model import Model
 from gnban_rdl.api.opening import Data, Table, Task, open_source, open_table
 from gnban_rdl.api.results import Result
+from gnban_rdl.api.totals import requested, with_paths
 from gnban_rdl.scoring.selection import origins
 
 
@@ -30,6 +31,8 @@ def forecast(
     allow_missing: bool = False,
     quantiles: Sequence[float] = (),
     by: Names | None = None,
+    per: str | int | None = None,
+    samples: int | None = None,
     out: str | Path | None = None,
     csv: bool = False,
     **options: Any,
@@ -47,6 +50,8 @@ def forecast(
         allow_missing: forecast although some future values are missing.
         quantiles: quantiles besides the usual nine, such as `[0.1, 0.9]`.
         by: static columns to sum the forecast by; `[]` is the total.
+        per: periods to sum it over: "day", "week", "month", "quarter", "horizon" or a number of steps.
+        samples: how many joint paths to draw. They go to `out`; without it, they take the forecast table's place.
         out: a folder for the tables, the model and the report. By default nothing is written.
         csv: also write the tables as CSV.
         **options: any key of a task file, such as `country="DE"`, and the model's options as in `fit`.
@@ -64,14 +69,15 @@ def forecast(
             source = open_table(table, id=id, time=time, target=target, horizon=horizon, known=known, **keys)
             spec, history = source.spec, inputs.latest(source.spec, source.panel(), future)
         inputs.warn(history.findings)
-        groups, selection = inputs.grouping(history, by), steps.select_future(spec, history)
+        request = requested(history, by, per, samples, spec.week_start)
+        selection = steps.select_future(spec, history)
         if not allow_missing:
             inputs.refuse_missing(spec, selection.history)
         origins(spec, history, last=history.origin)  # refuses a history that is too short
         choices, forecaster = untrained(spec, choices, out)
         outcome = fit_and_predict(selection, forecaster, choices.model, wanted, explain=bool(folder))
         model = Model.of(source, history, choices, forecaster)
-        return deliver(steps.with_seconds(outcome, seconds), model, folder, csv, groups).forecast
+        return deliver(steps.with_seconds(outcome, seconds), model, request, folder, csv).forecast
 
 
 def run(
@@ -81,6 +87,8 @@ def run(
     origin: str | date | None = None,
     quantiles: Sequence[float] = (),
     by: Names | None = None,
+    per: str | int | None = None,
+    samples: int | None = None,
     out: str | Path | None = None,
     csv: bool = False,
     **options: Any,
@@ -93,6 +101,8 @@ def run(
         origin: the last observed step. By default the task's, or else the latest that leaves a window to score.
         quantiles: quantiles besides the usual nine.
         by: static columns to sum the forecast by; `[]` is the total.
+        per: periods to sum it over: "day", "week", "month", "quarter", "horizon" or a number of steps.
+        samples: how many joint paths to draw. They go to `out`; without it, they take the forecast table's place.
         out: a folder for the tables, the model and the report. By default nothing is written.
         csv: also write the tables as CSV.
         **options: keys of a task file and the model's options, as in `fit`.
@@ -107,11 +117,16 @@ def run(
             source = open_source(task, data, **keys)
             panel, [day] = inputs.held_out(source, 1, origin)
         inputs.warn(panel.findings)
-        groups, selection = inputs.grouping(panel, by), steps.select_test(source.spec, panel, day)
+        request = requested(panel, by, per, samples, source.spec.week_start)
+        selection = steps.select_test(source.spec, panel, day)
         choices, forecaster = untrained(source.spec, choices, out)
         outcome = fit_and_predict(selection, forecaster, choices.model, wanted, explain=bool(folder))
+        if source.spec.levels:  # whose quantiles are scored
+            outcome = with_paths(outcome, forecaster, choices.seed, request)
         [outcome] = steps.score(selection, steps.with_seconds(outcome, seconds))
-        return deliver(outcome, Model.of(source, selection.history, choices, forecaster), folder, csv, groups)
+        if source.task is not None:
+            outcome = steps.score_as_plugin(source.task, outcome)
+        return deliver(outcome, Model.of(source, selection.history, choices, forecaster), request, folder, csv)
 
 
 def fit(task: Task, data: Data = None, *, out: str | Path | None = None, **options: Any) -> Model:

@@ -16,7 +16,6 @@ from gnban_rdl.data.future import missing_rows, with_future
 from gnban_rdl.data.panel import History, Panel
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError, GnbanWarning
-from gnban_rdl.scoring.hierarchy import group_numbers
 from gnban_rdl.scoring.selection import origins
 
 Names: TypeAlias = str | Sequence[str]
@@ -75,11 +74,3 @@ def refuse_missing(spec: TaskSpec, history: History) -> None:
     rows = "; ".join(" ".join(map(str, row)) for row in named.itertuples(index=False))
     more = "; ..." if len(missing) > LISTED else "."
     raise GnbanError(f"{len(missing):,} future rows lack a known value: {rows}{more} Add them {remedy}")
-
-
-def grouping(panel: Panel, by: Names | None) -> list[str] | None:
-    if by is None:
-        return None
-    names = list(dict.fromkeys([by] if isinstance(by, str) else by))
-    group_numbers(panel.static.head(0), names)
-    return names

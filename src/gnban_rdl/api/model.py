@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from gnban_rdl.api import steps
-from gnban_rdl.api.inputs import Names, changed, grouping, latest
+from gnban_rdl.api.inputs import Names, changed, latest
 from gnban_rdl.api.opening import Data, Table, open_source
 from gnban_rdl.api.registry import Source, open_plugin
+from gnban_rdl.api.totals import requested
 from gnban_rdl.data.load import pin_roles
 from gnban_rdl.data.panel import History, Panel
 from gnban_rdl.data.spec import TaskSpec
@@ -106,7 +107,7 @@ class Model:
         """
         history = steps.select_future(self.spec, self.history).history
         after = self._mean(changed(self.spec, self.history, changes))
-        return change_table(history, self.unchanged, after, grouping(history, by))
+        return change_table(history, self.unchanged, after, requested(history, by).by)
 
     @cached_property
     def unchanged(self) -> np.ndarray:

@@ -14,6 +14,7 @@ from gnban_rdl.api.inputs import Names
 from gnban_rdl.api.model import Model, change_table
 from gnban_rdl.api.opening import Data, Table, Task, open_source
 from gnban_rdl.api.results import Result
+from gnban_rdl.api.totals import requested
 from gnban_rdl.data.future import future_rows, missing_rows
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.scoring.outcome import Outcome, Scenario
@@ -30,6 +31,8 @@ def predict(
     allow_missing: bool = False,
     quantiles: Sequence[float] = (),
     by: Names | None = None,
+    per: str | int | None = None,
+    samples: int | None = None,
     out: str | Path | None = None,
     csv: bool = False,
     device: str | None = None,
@@ -44,6 +47,8 @@ def predict(
         allow_missing: forecast although some future values are missing.
         quantiles: quantiles besides the usual nine.
         by: static columns to sum the forecast by; `[]` is the total.
+        per: periods to sum it over: "day", "week", "month", "quarter", "horizon" or a number of steps.
+        samples: how many joint paths to draw. They go to `out`; without it, they take the forecast table's place.
         out: a folder for the tables and the report. By default nothing is written.
         csv: also write the tables as CSV.
         device: "cpu" or "cuda", for a model that is read from a folder. By default a GPU where there is one.
@@ -62,6 +67,8 @@ def predict(
         allow_missing=allow_missing,
         quantiles=quantiles,
         by=by,
+        per=per,
+        samples=samples,
         out=out,
         csv=csv,
         device=device,
@@ -78,6 +85,8 @@ def forecast_with(
     allow_missing: bool = False,
     quantiles: Sequence[float] = (),
     by: Names | None = None,
+    per: str | int | None = None,
+    samples: int | None = None,
     out: str | Path | None = None,
     csv: bool = False,
     device: str | None = None,
@@ -90,7 +99,8 @@ def forecast_with(
             model = opened(model, data, future, device)
             spec, history = model.spec, model.history
         inputs.warn(history.findings)
-        groups, selection = inputs.grouping(history, by), steps.select_future(spec, history)
+        request = requested(history, by, per, samples, spec.week_start)
+        selection = steps.select_future(spec, history)
         unchanged = selection.history
         if not allow_missing:
             inputs.refuse_missing(spec, unchanged)
@@ -101,7 +111,7 @@ def forecast_with(
             changes = change_table(unchanged, model.unchanged, outcome.prediction.mean)
             outcome = replace(outcome, scenario=Scenario(unchanged, model.unchanged), tables={"what_if": changes})
         outcome = replace(outcome, tables={**outcome.tables, **tables(model, outcome)})
-        return deliver(steps.with_seconds(outcome, seconds), model, folder, csv, groups)
+        return deliver(steps.with_seconds(outcome, seconds), model, request, folder, csv)
 
 
 def future(

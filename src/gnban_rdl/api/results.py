@@ -10,8 +10,19 @@ import pandas as pd
 from gnban_rdl.data.findings import Finding
 from gnban_rdl.scoring.outcome import Outcome
 
-SCORES = ("wrmsse_vol", "wrmsse_uw", "wrmsse_m5", "bias", "ntae", "win_rate", "mape_p90", "mape_variance", "pinball")
-HEADLINE = ("wrmsse_vol", "wrmsse_uw", "wrmsse_m5", "ntae", "bias", "win_rate", "pinball", "coverage_95")
+SCORES = (
+    "wrmsse_vol",
+    "wrmsse_uw",
+    "wrmsse_m5",
+    "wspl_m5",
+    "bias",
+    "ntae",
+    "win_rate",
+    "mape_p90",
+    "mape_variance",
+    "pinball",
+)
+HEADLINE = ("wrmsse_vol", "wrmsse_uw", "wrmsse_m5", "wspl_m5", "ntae", "bias", "win_rate", "pinball", "coverage_95")
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,13 +69,32 @@ class Result:
         """What was wrong with the data, and what was done about it."""
         return self.outcome.history.findings
 
+    @property
+    def breaches(self) -> list[str]:
+        """The limits given to `score` that were passed, a sentence each."""
+        return self.metrics.get("breaches", [])
+
+    def over_time(self) -> pd.DataFrame:
+        """Each forecast's error and bias at each origin, and on how many `steps` with known sales they rest."""
+        rows = [
+            {
+                "model": run["model"],
+                "origin": pd.Timestamp(run["origin"]),
+                "steps": sum(step["ntae"] is not None for step in scores["by_step"]),
+                **{name: _single_numbers(scores)[name] for name in ("ntae", "bias", "wrmsse_vol")},
+            }
+            for run in self.metrics.get("runs", [self.metrics])
+            for scores in [run["scores"][run["model"]]]
+        ]
+        return pd.DataFrame(rows)
+
     def summary(self) -> pd.DataFrame:
         """Each model's mean over the origins. A score that is undefined at one origin has no mean."""
         return self.scores.drop(columns="origin").groupby("model", sort=False).agg(lambda s: s.mean(skipna=False))
 
     def headline(self) -> pd.DataFrame:
         """The main scores of `summary`, rounded for reading."""
-        digits = {name: 4 if name.startswith(("wrmsse", "pinball")) else 2 for name in HEADLINE}
+        digits = {name: 4 if name.startswith(("wrmsse", "wspl", "pinball")) else 2 for name in HEADLINE}
         return self.summary()[list(HEADLINE)].dropna(axis=1, how="all").round(digits)
 
     def plot(self, series: Mapping[str, object] | None = None) -> Any:

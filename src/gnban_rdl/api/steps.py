@@ -17,7 +17,7 @@ from gnban_rdl.forecasters.predictions import end_to_end, zero_where
 from gnban_rdl.forecasters.protocol import QUANTILES, Forecaster, Options, Prediction
 from gnban_rdl.scoring.outcome import Outcome
 from gnban_rdl.scoring.scorer import Scorer
-from gnban_rdl.scoring.selection import started_series, top_series
+from gnban_rdl.scoring.selection import top_series
 
 
 @dataclass(frozen=True)
@@ -48,16 +48,11 @@ def select_future(spec: TaskSpec, panel: Panel) -> Selection:
 
 def select_test(spec: TaskSpec, panel: Panel, origin: pd.Timestamp) -> Selection:
     """The test split of the task's RelBench `EntityTask`, which starts after `origin`."""
-    top = top_series(spec, panel, origin)
-    chosen = started_series(top, origin)
-    first = panel.position(origin)
-    histories = [
-        chosen.history(day, spec.horizon) for day in panel.dates[first : panel.observed : spec.horizon][: spec.windows]
-    ]
-    steps = len(histories) * spec.horizon
-    actual = chosen.target[:, first + 1 : first + 1 + steps]
-    actual = np.pad(actual, ((0, 0), (0, steps - actual.shape[1])), constant_values=np.nan)
-    return Selection(spec, histories, actual, {"not_started": len(top) - len(chosen), "not_top": len(panel) - len(top)})
+    from gnban_rdl.relbench_io.dataset import ForecastDataset  # RelBench is slow to import, and only scores need it
+    from gnban_rdl.relbench_io.task import ForecastTask
+
+    task = ForecastTask(ForecastDataset(spec, panel, origin))
+    return Selection(spec, task.histories("test"), task.labels("test"), task.dataset.left_out)
 
 
 def predict(
@@ -82,25 +77,37 @@ def outcome_of(selection: Selection, name: str, prediction: Prediction) -> Outco
     return Outcome(spec.name, name, spec.target, history, selection.dates, prediction, selection.actual, {}, metrics)
 
 
-def score(selection: Selection, *outcomes: Outcome) -> list[Outcome]:
+def score(selection: Selection, *outcomes: Outcome, baselines: bool = True) -> list[Outcome]:
     """Forecasts of one selection, each with its own scores first, then the other forecasts' and the baselines'."""
     spec, seconds = selection.spec, dict[str, float]()
     assert selection.actual is not None, "the future cannot be scored"
     with timed(seconds, "score"):
-        baselines = _baselines(selection)
-        scorer = Scorer(
-            selection.history, selection.actual, baselines["naive"].mean, spec.start, spec.levels, spec.price
-        )
+        rules = _baselines(selection) if baselines else {}
+        persistence = rules["naive"].mean if rules else None
+        scorer = Scorer(selection.history, selection.actual, persistence, spec.start, spec.levels, spec.price)
         own = {outcome.model: outcome.prediction for outcome in outcomes}
-        predictions = own | {name: baseline for name, baseline in baselines.items() if name not in own}
-        scores = {name: scorer.scores(prediction) for name, prediction in predictions.items()}
+        predictions = own | {name: rule for name, rule in rules.items() if name not in own}
+        paths = {outcome.model: outcome.paths for outcome in outcomes}
+        scores = {name: scorer.scores(prediction, paths.get(name)) for name, prediction in predictions.items()}
 
     def scored(outcome: Outcome) -> Outcome:
-        rivals = {name: rival.mean for name, rival in predictions.items() if name != outcome.model or name in baselines}
+        rivals = {name: rival.mean for name, rival in predictions.items() if name != outcome.model or name in rules}
         metrics = {**outcome.metrics, "scores": {outcome.model: scores[outcome.model], **scores}}
         return with_seconds(replace(outcome, baselines=rivals, metrics=metrics), seconds)
 
     return list(map(scored, outcomes))
+
+
+def score_as_plugin(task: Any, outcome: Outcome) -> Outcome:
+    """With a prediction for each test row of a plugin's own `EntityTask`, and that task's scores of them."""
+    from gnban_rdl.relbench_io.adopt import score_own
+
+    if (own := score_own(task, outcome.history.keys, outcome.dates, outcome.prediction.mean)) is None:
+        return outcome
+    rows, scores = own
+    return replace(
+        outcome, tables={**outcome.tables, "relbench": rows}, metrics={**outcome.metrics, "relbench": scores}
+    )
 
 
 def facts(selection: Selection, model: str) -> dict[str, Any]:

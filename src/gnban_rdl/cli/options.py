@@ -66,6 +66,10 @@ def training(
 def tables(
     quantiles: Annotated[str, Option(metavar="Q,...", help="Quantiles besides the usual nine, such as 0.1,0.9.")] = "",
     by: Annotated[str | None, Option(metavar="COLUMNS", help="Also sum by these static columns, or `total`.")] = None,
+    per: Annotated[
+        str | None, Option(metavar="PERIOD", help="Also sum over each day, week, month, quarter, horizon or N steps.")
+    ] = None,
+    samples: Annotated[int | None, Option(help="Also write so many joint paths.")] = None,
     csv: Csv = False,
 ) -> dict[str, Any]:
     try:
@@ -73,7 +77,7 @@ def tables(
     except ValueError:
         raise GnbanError(f"--quantiles takes numbers such as 0.1,0.9, not {quantiles!r}.") from None
     groups = None if by is None else [] if by == "total" else names(by)
-    return {"quantiles": wanted, "by": groups, "csv": csv}
+    return {"quantiles": wanted, "by": groups, "per": per, "samples": samples, "csv": csv}
 
 
 def names(text: str) -> list[str]:

@@ -31,6 +31,8 @@ def done(out: Path, result: "Result | None" = None, *lines: str) -> None:
         show(result.headline().reset_index())
         if undefined := result.scores["undefined"].max():
             print(f"{undefined:,} series have no scaled error: their history never changes, or no actual is known.")
+    if own := metrics.get("relbench"):
+        print("The plugin's own scores:", ", ".join(f"{name} {value:.4g}" for name, value in own.items()))
     files = ", ".join(sorted({name.split("/")[0] for name in Folder(out).written()}))
     print(*lines, f"Wrote {out}: {files}", sep="\n")
 

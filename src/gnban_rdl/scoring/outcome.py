@@ -8,6 +8,7 @@ import pandas as pd
 
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.forecasters.protocol import Prediction
+from gnban_rdl.planning.paths import Paths
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Outcome:
     actual: np.ndarray | None = None  # [series, dates], NaN where unknown; None for a forecast of the future
     baselines: dict[str, np.ndarray] = field(default_factory=dict)  # their means, [series, dates]
     metrics: dict[str, Any] = field(default_factory=dict)  # the content of metrics.json
+    paths: Paths | None = None  # joint draws from the prediction, which give sums their quantiles
     scenario: Scenario | None = None
     runs: tuple["Outcome", ...] = ()  # of a backtest or `score`: every model at every origin, oldest first
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # more output, such as "totals", by its file's stem

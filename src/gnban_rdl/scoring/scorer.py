@@ -9,8 +9,10 @@ import pandas as pd
 
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.forecasters.protocol import QUANTILES, Prediction
+from gnban_rdl.planning.paths import Paths
 from gnban_rdl.scoring import errors
 from gnban_rdl.scoring.hierarchy import Hierarchy
+from gnban_rdl.scoring.wspl import wspl
 
 BLOCK = 512  # series at a time
 
@@ -22,7 +24,7 @@ class Scorer:
         self,
         history: Panel,
         actual: np.ndarray,
-        persistence: np.ndarray,
+        persistence: np.ndarray | None,
         start: date | None = None,
         levels: Sequence[Sequence[str]] = (),
         price: str | None = None,
@@ -34,20 +36,24 @@ class Scorer:
         self.official = bool(levels)
         self.hierarchy = Hierarchy(history, levels or _id_levels(list(history.keys)), price)
 
-    def scores(self, prediction: Prediction) -> dict[str, Any]:
+    def scores(self, prediction: Prediction, paths: Paths | None = None) -> dict[str, Any]:
         """As JSON, with None for a score that is undefined."""
         actual, forecast, quantiles = self.actual, prediction.mean, prediction.quantiles
         rmsse = self._rmsse(actual, forecast)
         mape = errors.series_errors(actual, forecast)["mape"].dropna()
         levels = self.hierarchy.scores(actual, forecast)
+        losses = wspl(self.hierarchy, actual, paths) if paths and self.official else []
+        for level, loss in zip(levels, losses, strict=False):
+            level["wspl"] = loss
         return _plain(
             {
                 "wrmsse_vol": errors.weighted_mean(rmsse, self.volume),
                 "wrmsse_uw": errors.mean(rmsse),
                 "wrmsse_m5": np.array([level["wrmsse"] for level in levels]).mean() if self.official else None,
+                "wspl_m5": np.mean(losses) if losses else None,
                 "bias": errors.bias(actual, forecast),
                 "ntae": errors.ntae(actual, forecast),
-                "win_rate": errors.win_rate(actual, forecast, self.persistence),
+                "win_rate": None if self.persistence is None else errors.win_rate(actual, forecast, self.persistence),
                 "mape_p90": mape.quantile(0.9),
                 "mape_variance": mape.var(ddof=0),
                 "pinball": self._pinball(quantiles) if quantiles.keys() >= set(QUANTILES) else None,

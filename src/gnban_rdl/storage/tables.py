@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.errors import GnbanError
@@ -12,9 +14,9 @@ from gnban_rdl.runtime.atomic import replacing
 from gnban_rdl.scoring.hierarchy import group_numbers, summing_matrix
 from gnban_rdl.scoring.outcome import Outcome
 
-# What a spreadsheet would run. A plain signed number is only a number.
-FORMULA = r"\s*[=+\-@]|[\t\r]"
-NUMBER = r"[+-]?\d+(?:\.\d+)?"
+# What a spreadsheet would run. Text that has apostrophes before that gets one more, so that it can be read back.
+FORMULA = r"'*(?:\s*[=+\-@]|[\t\r])"
+NUMBER = r"[+-]?\d+(?:\.\d+)?"  # which is only a number
 
 
 def forecast_table(outcome: Outcome, labels: Mapping[str, object] | None = None) -> pd.DataFrame:
@@ -22,20 +24,15 @@ def forecast_table(outcome: Outcome, labels: Mapping[str, object] | None = None)
     prediction = outcome.prediction
     values = {
         "forecast": prediction.mean,
-        **_change(outcome),
+        **({"change": prediction.mean - outcome.scenario.before} if outcome.scenario else {}),
         **{f"q{quantile}": prediction.quantiles[quantile] for quantile in sorted(prediction.quantiles)},
         **prediction.parts,
         **{f"effect_{name}": effect for name, effect in prediction.effects.items()},
         **({} if outcome.actual is None else {"actual": outcome.actual}),
     }
-    return _long(outcome.history.keys, outcome.dates, values, **(labels or {}))
-
-
-def totals_table(outcome: Outcome, by: Sequence[str]) -> pd.DataFrame:
-    """A row for each group and date. Only means add up, and a group's actual is known if all its members' are."""
-    actual = {} if outcome.actual is None else {"actual": outcome.actual}
-    keys, sums = summed(outcome.history, by, {"forecast": outcome.prediction.mean, **_change(outcome), **actual})
-    return _long(keys, outcome.dates, sums)
+    keys, dates = outcome.history.keys, outcome.dates
+    columns = {"date": np.tile(dates, len(keys)), **{name: array.ravel() for name, array in values.items()}}
+    return beside(keys.iloc[np.arange(len(keys)).repeat(len(dates))], {**(labels or {}), **columns})
 
 
 def summed(
@@ -72,28 +69,21 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
             repeated = [name for name, kind in table.dtypes.items() if kind.kind != "f"]
             table.to_parquet(draft, index=False, use_dictionary=repeated)
         else:
-            safe = table.apply(_defused) if len(table) else table
-            # With these line ends a bare carriage return in a cell is quoted too, so it cannot start a new cell.
-            safe.to_csv(draft, index=False, header=list(_defused(table.columns.to_series())), lineterminator="\r\n")
+            cells = [_cells(column) for _, column in table.items()]
+            # Arrow quotes all text, so a line break in a cell cannot start a new one.
+            pyarrow.csv.write_csv(pa.table(cells, _defused(table.columns.to_series()).tolist()), draft)
 
 
-def _change(outcome: Outcome) -> dict[str, np.ndarray]:
-    return {"change": outcome.prediction.mean - outcome.scenario.before} if outcome.scenario else {}
+def _cells(column: pd.Series) -> pa.Array:
+    """Dates have a time of day only where some need it."""
+    if column.dtype.kind == "M":
+        whole_days = (column.dt.normalize().eq(column) | column.isna()).all()
+        return pa.array(column).cast(pa.date32() if whole_days else pa.timestamp("s"), safe=False)
+    return pa.array(_defused(column) if column.dtype.kind == "O" else column)
 
 
 def _defused(column: pd.Series) -> pd.Series:
     """Text that a spreadsheet would run gets an apostrophe in front."""
-    if column.dtype.kind != "O":
-        return column
     text = column.astype("string")
-    risky = text.str.match(f"(?:{FORMULA})", na=False) & ~text.str.fullmatch(NUMBER, na=False)
+    risky = text.str.match(FORMULA, na=False) & ~text.str.fullmatch(NUMBER, na=False)
     return text.mask(risky, "'" + text)
-
-
-def _long(
-    keys: pd.DataFrame, dates: pd.DatetimeIndex, values: Mapping[str, np.ndarray], **labels: object
-) -> pd.DataFrame:
-    rows = keys.iloc[np.repeat(np.arange(len(keys)), len(dates))]
-    return beside(
-        rows, {**labels, "date": np.tile(dates, len(keys)), **{name: v.ravel() for name, v in values.items()}}
-    )
