@@ -48,8 +48,9 @@ class Columns:
         spec, column = self.spec, rows.pop(name)
         values, where = column.categories, rows.where(name)
         grouping = title not in spec.numerical and any(title in level for level in spec.levels)
-        if title not in (*spec.categorical, *spec.multicategorical, *spec.text) and not grouping:
-            numbers = as_numbers(values, spec, where, rows.semicolons)
+        naming = title in (spec.ends, spec.store) or title.casefold() == (spec.country or "").casefold()
+        if title not in (*spec.categorical, *spec.multicategorical, *spec.text) and not (grouping or naming):
+            numbers = as_numbers(values, spec, where, rows.may_group)
             evidence = used(column, seen) & ~is_blank(values)
             evidence = evidence if evidence.any() else ~is_blank(values)
             spelt, is_number = as_text(values[evidence]), np.isfinite(numbers[evidence])
@@ -59,7 +60,14 @@ class Columns:
             if title in spec.known and not is_number.all():
                 # Prices with a typing error or a unit among them must not turn into labels unnoticed.
                 inferred = (is_number | spelt.str.fullmatch(r"\D{0,4}\d+[.,]\d+\D{0,5}")).mean() >= 0.75
-            if inferred or title in (*spec.numerical, *spec.combine, spec.price, spec.out_of_stock):
+            if inferred or title in (
+                *spec.numerical,
+                *spec.combine,
+                *spec.signs,
+                spec.price,
+                spec.out_of_stock,
+                spec.open,
+            ):
                 advice = ": correct it, or list the column under `categorical`"
                 return recoded(column, pd.Series(require_numbers(values, numbers, where, advice)))
         text = as_text(values).astype(object)
@@ -88,7 +96,7 @@ class Columns:
         else:
             kind, labels, values = self._labelled(title, column, at)
         if at.sparse:
-            values[~at.grid.filled] = labels.index(NO_LABEL) if labels else 0
+            values[~at.grid.filled] = labels.index(NO_LABEL) if labels else title == spec.open
         self.timed[title] = Column(title, kind, known, values, at.row, at.slot, labels)
         return self.timed[title]
 

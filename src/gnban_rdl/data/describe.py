@@ -12,11 +12,12 @@ from gnban_rdl.data.spec import TaskSpec
 
 def describe(spec: TaskSpec, panel: Panel) -> pd.DataFrame:
     """A row for each column: its role, its kind, what it varies by, its values and the share that is missing."""
-    span = f"{panel.dates[0]:%Y-%m-%d} to {panel.origin:%Y-%m-%d} ({panel.observed:,} {panel.step}s)"
+    step = panel.step
+    span = f"{step.written(panel.dates[0])} to {step.written(panel.origin)} ({step.span(panel.observed)})"
     every = f"{len(panel):,} series by {panel.step}"
     rows = [
         *(_static(panel, name, "id") for name in spec.id),
-        (spec.time, "time", "date", panel.step, span, 0.0),
+        (spec.time, "time", "date", panel.step.name, span, 0.0),
         (spec.target, "target", "numerical", every, _range(panel.target), np.isnan(panel.target).mean()),
         *(_static(panel, name, "static") for name in panel.static if name not in spec.id),
         *(_timed(panel, column) for column in sorted(panel.columns, key=lambda column: not column.known)),
@@ -40,7 +41,7 @@ def _timed(panel: Panel, column: Column) -> tuple:
     readers = np.bincount(slots, minlength=column.values.shape[1])
     present = np.einsum("rs,s->r", ~np.isnan(column.values), readers)[column.row].sum()
     steps_a_slot = len(slots) / max(1, len(set(slots)))
-    step = panel.step if steps_a_slot < 1.5 else f"{steps_a_slot:.0f} {panel.step}s"
+    step = panel.step.name if steps_a_slot < 1.5 else panel.step.span(round(steps_a_slot))
     groups = len(column.values)
     grain = step if groups == 1 else f"{groups:,} {'series' if groups == len(panel) else 'groups'} by {step}"
     values = _range(column.values) if column.kind == "numerical" else listed(column.labels, 2)

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gnban_rdl.data.clock import clock_for, day_numbers
+from gnban_rdl.data.clock import clock_for, hour_numbers
 from gnban_rdl.data.columns import NO_LABEL, Columns
 from gnban_rdl.data.grid import Grid, match
 from gnban_rdl.data.load import pin_roles
-from gnban_rdl.data.panel import Column, Panel
+from gnban_rdl.data.panel import Column, History
 from gnban_rdl.data.parsing.rows import Rows, listed, lookup, read_rows, recoded
 from gnban_rdl.data.parsing.values import as_text
 from gnban_rdl.data.sources.database import connect, task_files
 from gnban_rdl.data.spec import Table, TaskSpec
-from gnban_rdl.data.timeline import pop_days
+from gnban_rdl.data.timeline import pop_times
 from gnban_rdl.errors import GnbanError
 
 
-def future_rows(spec: TaskSpec, history: Panel) -> pd.DataFrame:
+def future_rows(spec: TaskSpec, history: History) -> pd.DataFrame:
     """One row for each series and step of the horizon, with the known columns: empty where the data has no value."""
     rows = history.keys.iloc[np.repeat(np.arange(len(history)), history.horizon)].reset_index(drop=True)
     rows[spec.time] = np.tile(history.dates[history.observed :], len(history))
@@ -33,19 +33,19 @@ def future_rows(spec: TaskSpec, history: Panel) -> pd.DataFrame:
     return rows
 
 
-def missing_rows(spec: TaskSpec, history: Panel) -> pd.DataFrame:
+def missing_rows(spec: TaskSpec, history: History) -> pd.DataFrame:
     """Those of `future_rows` that lack a value."""
     rows = future_rows(spec, history)
     return rows[rows.isna().any(axis=1)].reset_index(drop=True)
 
 
-def with_future(spec: TaskSpec, history: Panel, table: Any) -> Panel:
+def with_future(spec: TaskSpec, history: History, table: Any) -> History:
     """The panel with known values from `table`, a frame or a file. An empty cell changes nothing.
 
     A row applies to every series that its id or static columns match and, without a date, to the whole horizon.
     """
     spec = pin_roles(spec, history)
-    rows = _read(spec, table)
+    rows = read_future(spec, table)
     known = {column.name: column for column in history.columns if column.known}
     if not (given := [name for name in rows.columns if name in known]):
         raise GnbanError(f"The future table has none of the columns known in advance ({listed(known) or 'none'}).")
@@ -53,22 +53,21 @@ def with_future(spec: TaskSpec, history: Panel, table: Any) -> Panel:
         if name not in (*known, *history.static, spec.time, spec.target) and (values.codes >= 0).any():
             raise GnbanError(f"The future table gives {name!r}, but only {listed(known)} can be known in advance.")
 
-    of_series, of_rows = _match(spec, history, rows)
-    step = _steps(spec, history, rows)
+    of_series, of_rows = matched(spec, history, rows)
+    step = horizon_steps(spec, history, rows)
     ahead = np.ones(len(of_rows), bool) if step is None else (step >= 0) & (step < history.horizon)
     if not ahead.any():
-        first, last = history.dates[history.observed :][[0, -1]]
-        raise GnbanError(f"The future table has no row in the horizon, {first:%Y-%m-%d} to {last:%Y-%m-%d}.")
+        first, last = map(history.step.written, history.dates[history.observed :][[0, -1]])
+        raise GnbanError(f"The future table has no row in the horizon, {first} to {last}.")
     slot, slots = (np.zeros_like(of_rows), 1) if step is None else (step, history.horizon)
     grid = Grid(of_rows[ahead], slot[ahead], (int(of_series.max()) + 1, slots), rows.table)
 
     reader = Columns(spec, history.static, [])
-    for name in given:
-        known[name] = _changed(known[name], reader.typed(rows, name, name, ahead)[ahead], grid, of_series, history)
-    return replace(history, columns=tuple(known.get(column.name, column) for column in history.columns))
+    values = {name: reader.typed(rows, name, name, ahead)[ahead] for name in given}
+    return history.with_columns(_changed(known[name], values[name], grid, of_series, history) for name in given)
 
 
-def _read(spec: TaskSpec, table: Any) -> Rows:
+def read_future(spec: TaskSpec, table: Any) -> Rows:
     is_file = isinstance(table, str | Path)
     frames = {} if is_file else {"future": table}
     tables = {"future": Table(file=Path(table).name if is_file else None)}
@@ -83,8 +82,12 @@ def _read(spec: TaskSpec, table: Any) -> Rows:
     return rows
 
 
-def _match(spec: TaskSpec, history: Panel, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-    names = spec.id if set(spec.id) <= set(rows.columns) else [name for name in history.static if name in rows.columns]
+def matched(spec: TaskSpec, history: History, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    names = (
+        spec.id
+        if spec.id and set(spec.id) <= set(rows.columns)
+        else [name for name in history.static if name in rows.columns]
+    )
     of_series, of_rows = match(history.static, {name: rows.columns[name] for name in names}, len(rows))
     if len(strangers := np.flatnonzero(of_rows < 0)):
         key = listed(f"{name} {rows.columns[name][strangers[0]]}" for name in names)
@@ -92,17 +95,17 @@ def _match(spec: TaskSpec, history: Panel, rows: Rows) -> tuple[np.ndarray, np.n
     return of_series, of_rows
 
 
-def _steps(spec: TaskSpec, history: Panel, rows: Rows) -> np.ndarray | None:
+def horizon_steps(spec: TaskSpec, history: History, rows: Rows) -> np.ndarray | None:
     """Each row's step, counted from the first of the horizon."""
     if spec.time not in rows.columns:
         return None
-    time, days = pop_days(rows, spec.time, spec)
-    own = day_numbers(history.dates)
+    time, hours = pop_times(rows, spec.time, spec)
+    own = hour_numbers(history.dates)
     clock = clock_for(own, history.step, spec.week_start)
-    return lookup(time, clock.period(days) - clock.period(own)[history.observed - 1] - 1, 0)
+    return lookup(time, clock.period(hours) - clock.period(own)[history.observed - 1] - 1, 0)
 
 
-def _changed(column: Column, given: pd.Categorical, grid: Grid, of_series: np.ndarray, history: Panel) -> Column:
+def _changed(column: Column, given: pd.Categorical, grid: Grid, of_series: np.ndarray, history: History) -> Column:
     labels = column.labels
     if column.kind != "numerical":
         labels += tuple(sorted(set(given.categories) - set(labels)))
@@ -115,7 +118,13 @@ def _changed(column: Column, given: pd.Categorical, grid: Grid, of_series: np.nd
     after = np.where(np.isnan(values[of_series]), before, values[of_series])
     if NO_LABEL in column.labels:  # as in the data, a row that names no event says that there is none
         after[np.isnan(after) & grid.filled[of_series]] = labels.index(NO_LABEL)
-    if np.array_equal(after, before, equal_nan=True):
+    return with_values(column, after, history, labels)
+
+
+def with_values(column: Column, after: np.ndarray, history: History, labels: tuple[str, ...] | None = None) -> Column:
+    """The column with `after`, [series, horizon], as its values over the horizon."""
+    after, labels = np.ascontiguousarray(after, np.float32), labels or column.labels
+    if np.array_equal(after, column.dense(slice(history.observed, None)), equal_nan=True):
         return column
 
     # Series that still agree keep sharing a row, so an event stays one row and does not become one for each series.

@@ -3,14 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from gnban_rdl.data.clock import STEPS, clock_for, day_numbers, own_step, written
+from gnban_rdl.data.clock import HOURS_A_WEEK, clock_for, hour_numbers, own_step, written
 from gnban_rdl.data.columns import NO_LABEL, Columns, Placement, is_numerical
 from gnban_rdl.data.grid import Grid, match
 from gnban_rdl.data.parsing.rows import Rows, listed, lookup
 from gnban_rdl.data.parsing.values import as_text
 from gnban_rdl.data.spec import Table, TaskSpec
-from gnban_rdl.data.timeline import Timeline, pop_days
+from gnban_rdl.data.step import HOURS_A_DAY, Step
+from gnban_rdl.data.timeline import Timeline, pop_times
 from gnban_rdl.errors import GnbanError
+
+MIN_PERIODS = 4
 
 
 def join(columns: Columns, timeline: Timeline, table: Table, rows: Rows) -> None:
@@ -21,11 +24,15 @@ def join(columns: Columns, timeline: Timeline, table: Table, rows: Rows) -> None
     if not keys and not time:
         raise GnbanError(f"Table {name!r} shares no column with the series or their dates: give its `keys` or `time`.")
     count = len(rows)
+    if not count and not table.sparse:
+        raise GnbanError(
+            f"Table {name!r} has no rows. If it lists only what happens, such as offers, set its `sparse`."
+        )
     of_series, of_rows = match(columns.static, {theirs: rows.pop(own) for own, theirs in keys.items()}, count)
     if time:
-        column, days = pop_days(rows, time, spec)
-        slot_of_day, slot = _slots(spec, timeline, table, days, name)
-        day, place = lookup(column, days, 0), lookup(column, slot_of_day, 0)
+        column, hours = pop_times(rows, time, spec)
+        slot_of_time, slot = _slots(spec, timeline, table, hours, name)
+        day, place = lookup(column, hours, 0), lookup(column, slot_of_time, 0)
     else:
         day = place = np.zeros_like(of_rows)
         slot = np.where(np.arange(len(timeline.dates)) < timeline.observed + spec.horizon, 0, -1)
@@ -49,7 +56,9 @@ def join(columns: Columns, timeline: Timeline, table: Table, rows: Rows) -> None
         values = columns.typed(rows, own, title, at.seen)
         if columns.is_empty(title, values, at):
             continue
-        may_differ = title in spec.combine or (time and not is_numerical(values))
+        may_differ = title in spec.combine or (
+            time and (table.step == Step.HOUR != spec.step or not is_numerical(values))
+        )
         if not may_differ and (row := _conflict(grid, day, values)) is not None:
             series = columns.static.iloc[int(np.argmax(of_series == of_rows[row]))]
             key = [f"{ours} {series[theirs]}" for ours, theirs in keys.items()] + [written(day[row])] * bool(time)
@@ -84,24 +93,27 @@ def _keys(columns: Columns, table: Table, rows: Rows) -> dict[str, str]:
 
 
 def _slots(
-    spec: TaskSpec, timeline: Timeline, table: Table, days: np.ndarray, name: str
+    spec: TaskSpec, timeline: Timeline, table: Table, hours: np.ndarray, name: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The slot of each of the table's `days`, and of each of the panel's steps; -1 where there is none."""
-    distinct = np.unique(days)
-    step = table.step or own_step(distinct)
-    clock = clock_for(distinct, step)
-    if STEPS.index(step) < STEPS.index(timeline.clock.step):
+    """The slot of each of the table's `hours`, and of each of the panel's steps; -1 where there is none."""
+    distinct, steps = np.unique(hours), hour_numbers(timeline.dates)
+    step = table.step or (Step.HOUR if (distinct % HOURS_A_DAY).any() else own_step(distinct // HOURS_A_DAY))
+    if not table.step and step.days > timeline.clock.step.days and step not in (Step.DAY, Step.WEEK, Step.MONTH):
+        # A few events may lie a fortnight or a quarter apart without lasting that long.
+        step = Step.DAY if table.sparse or len(distinct) < MIN_PERIODS else step
+    clock = clock_for(distinct, step) if len(distinct) else timeline.clock
+    if step.days < timeline.clock.step.days:
         # Weekly sales may be dated by their first day or their last, and a wrong guess would leak a week.
-        undecided = timeline.clock.step == "week" and timeline.one_date_a_step and not spec.week_start
-        if undecided and ((distinct - day_numbers(timeline.dates[:1])) % 7).any():
+        undecided = timeline.clock.step.weeks and timeline.one_date_a_step and not spec.week_start
+        if undecided and ((distinct - steps[0]) % HOURS_A_WEEK).any():
             raise GnbanError(f"Table {name!r} is daily and the sales are weekly: set `week_start` to place its days.")
         # A week counts towards the month in which it ends, so that no month holds later days.
-        clock, days = timeline.clock, days + 6 * (step == "week")
-    periods = clock.period(day_numbers(timeline.dates))
-    slot, slot_of_day = periods - periods[0], clock.period(days) - periods[0]
-    slot_of_day[slot_of_day > slot[-1]] = -1
-    reach = max(slot_of_day.max(initial=0), slot[timeline.observed + spec.horizon - 1] if table.sparse else 0)
-    return slot_of_day, np.where(slot <= reach, slot, -1)
+        clock, hours = timeline.clock, hours + max(0, step.weeks * HOURS_A_WEEK - HOURS_A_DAY)
+    periods = clock.period(steps)
+    slot, slot_of_time = periods - periods[0], clock.period(hours) - periods[0]
+    slot_of_time[slot_of_time > slot[-1]] = -1
+    reach = max(slot_of_time.max(initial=0), slot[timeline.observed + spec.horizon - 1] if table.sparse else 0)
+    return slot_of_time, np.where(slot <= reach, slot, -1)
 
 
 def _conflict(grid: Grid, day: np.ndarray, column: pd.Categorical) -> int | None:

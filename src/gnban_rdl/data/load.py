@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_float_dtype
 
-from gnban_rdl.data import cache
+from gnban_rdl.data import cache, meanings
 from gnban_rdl.data.joins import join
 from gnban_rdl.data.panel import Column, Panel
 from gnban_rdl.data.parsing.rows import listed, read_rows
@@ -61,8 +61,9 @@ def pin_roles(spec: TaskSpec, panel: Panel) -> TaskSpec:
         kind: [name for name in kinds if kinds[name] == kind and name not in spec.text]
         for kind in ("numerical", "categorical", "multicategorical")
     }
+    static += [spec.ends] if spec.ends else []
     pinned["past"] = [column.name for column in panel.columns if not column.known]
-    return spec.model_copy(update={**pinned, "static": static, "step": panel.step.name})
+    return spec.model_copy(update={**pinned, "static": static, "step": panel.step})
 
 
 def _assemble(spec: TaskSpec, database: Database, origin: pd.Timestamp | None) -> Panel:
@@ -80,8 +81,19 @@ def _assemble(spec: TaskSpec, database: Database, origin: pd.Timestamp | None) -
     reaches = [int((column.slot >= 0).sum()) for column in columns.timed.values() if column.known]
     steps = max([timeline.observed, *reaches])
     timed = tuple(replace(column, slot=column.slot[:steps]) for column in columns.timed.values())
+    ends = meanings.pop_ends(columns)
     panel = Panel(
-        sales.keys, columns.static, timeline.clock.step, timeline.dates[:steps], sales.target, timed, dict(spec.text)
+        sales.keys,
+        columns.static,
+        timeline.clock.step,
+        timeline.dates[:steps],
+        sales.target,
+        timed,
+        dict(spec.text),
+        price=meanings.price(columns),
+        signs=meanings.signs(columns),
+        countries=meanings.countries(columns),
+        ends=ends,
     )
     return replace(panel, notes=tuple(columns.notes), fingerprint=_fingerprint(panel))
 
@@ -107,7 +119,7 @@ def _hide_stock_outs(target: np.ndarray, flags: Column, notes: list[str]) -> Non
 
 def _fingerprint(panel: Panel) -> str:
     """A hash of what was read, which no order of rows and no format of file changes."""
-    digest = hashlib.sha256(f"{panel.step} {panel.dates[0]:%Y-%m-%d} {panel.target.shape}".encode())
+    digest = hashlib.sha256(f"{panel.step} {panel.step.written(panel.dates[0])} {panel.target.shape}".encode())
     digest.update(panel.static.to_json(orient="split", index=False).encode())
     digest.update(panel.target.data)
     for column in panel.columns:

@@ -1,5 +1,6 @@
 """A task's tables as arrays on one calendar: what every model reads."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from typing import Literal, Self
 
@@ -63,6 +64,7 @@ class Panel:
     price: str | None = None  # the column that holds the price
     signs: dict[str, int] = field(default_factory=dict)  # +1 where more of a column never sells less, -1 for never more
     countries: np.ndarray | None = None  # [series] codes such as "DE-BY"
+    ends: np.ndarray | None = None  # [series] datetime64: the last selling day, or NaT
     findings: tuple[Finding, ...] = ()  # what is wrong with the data; none where it is clean
 
     def __post_init__(self) -> None:
@@ -122,6 +124,7 @@ class Panel:
             static=self.static.iloc[series].reset_index(drop=True),
             target=self.target[series],
             countries=None if self.countries is None else self.countries[series],
+            ends=None if self.ends is None else self.ends[series],
             columns=tuple(replace(column, row=column.row[series]) for column in self.columns),
         )
 
@@ -134,3 +137,8 @@ class History(Panel):
     def closed(self) -> np.ndarray | None:
         """[series, observed + horizon] bool, true where nothing can sell; None if that is nowhere. Read-only."""
         return None
+
+    def with_columns(self, columns: Iterable[Column]) -> Self:
+        """The history with these columns in place of those of their names."""
+        changed = {column.name: column for column in columns}
+        return replace(self, columns=tuple(changed.get(column.name, column) for column in self.columns))

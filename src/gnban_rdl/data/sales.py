@@ -11,8 +11,8 @@ from gnban_rdl.data.columns import Columns, Placement, is_numerical, used
 from gnban_rdl.data.grid import Grid
 from gnban_rdl.data.parsing.rows import Rows, lookup, recoded
 from gnban_rdl.data.parsing.values import as_numbers, as_text, require_numbers
-from gnban_rdl.data.spec import MAX_HORIZON, TaskSpec
-from gnban_rdl.data.timeline import Timeline, make_timeline, pop_days, sales_clock
+from gnban_rdl.data.spec import TaskSpec
+from gnban_rdl.data.timeline import Timeline, make_timeline, pop_times, sales_clock, weekly_by_series
 from gnban_rdl.errors import GnbanError
 
 
@@ -29,27 +29,28 @@ def read_sales(spec: TaskSpec, rows: Rows, origin: pd.Timestamp | None) -> Sales
     if not len(rows):
         raise GnbanError(f"Table {rows.table!r} has no rows.")
     notes: list[str] = []
-    time, days = pop_days(rows, spec.time, spec)
+    time, hours = pop_times(rows, spec.time, spec)
     keys, series = _series(rows, spec.id, notes)
     amounts, where = rows.pop(spec.target), rows.where(spec.target)
-    numbers = as_numbers(amounts.categories, spec, where, rows.semicolons)
+    numbers = as_numbers(amounts.categories, spec, where, rows.may_group)
     amounts = recoded(amounts, pd.Series(require_numbers(amounts.categories, numbers, where)))
 
     if rows.runs and not spec.step:
         raise GnbanError(f"{where} holds lists, so the task must give their `step`.")
     # Lists are dated by their first step alone, so the gaps between those dates mean nothing.
-    distinct = days.min(keepdims=True) if rows.runs else np.unique(days)
-    clock = sales_clock(spec, distinct, rows.where(spec.time))
+    distinct = hours.min(keepdims=True) if rows.runs else np.unique(hours)
+    weekly = not rows.runs and weekly_by_series(series, time, hours)
+    clock = sales_clock(spec, distinct, rows.where(spec.time), weekly)
     if rows.runs:
-        ends = lookup(time, clock.period(days), 0) + [len(run) for run in rows.runs]
-        last_day = clock.start(ends.max()) - 1
+        ends = lookup(time, clock.period(hours), 0) + [len(run) for run in rows.runs]
+        last_hour = clock.start(ends.max()) - 1
     elif (with_target := used(time, amounts.codes >= 0)).any():
-        last_day = days[with_target].max()
+        last_hour = hours[with_target].max()
     else:
         raise GnbanError(f"{where} is empty.")
-    timeline = make_timeline(clock, distinct, last_day, origin, notes)
+    timeline = make_timeline(clock, distinct, last_hour, origin, weekly, notes)
 
-    step = lookup(time, timeline.steps(days).astype(np.int32), 0)
+    step = lookup(time, timeline.steps(hours).astype(np.int32), 0)
     del time
     grid = Grid(series, step, (len(keys), max(timeline.observed, int(step.max()) + 1)), rows.table)
     if grid.surplus:
@@ -57,8 +58,9 @@ def read_sales(spec: TaskSpec, rows: Rows, origin: pd.Timestamp | None) -> Sales
     target = _target(spec, grid, amounts, rows.runs, timeline, notes)
     del amounts, rows.runs[:]
 
-    columns = Columns(spec, pd.DataFrame({name: as_text(keys[name]).to_numpy(object) for name in keys}), notes)
-    slot = np.arange(timeline.observed + MAX_HORIZON)
+    ids = pd.DataFrame({name: as_text(keys[name]).to_numpy(object) for name in keys}, keys.index)
+    columns = Columns(spec, ids, notes)
+    slot = np.arange(len(timeline.dates))
     slot[grid.shape[1] :] = -1
     at = Placement(grid, step <= timeline.origin, np.arange(len(keys)), slot)
     for name in sorted(rows.columns):
@@ -90,7 +92,7 @@ def _series(rows: Rows, names: list[str], notes: list[str]) -> tuple[pd.DataFram
             values = values.astype("int64")
         keys = keys.iloc[earlier].reset_index(drop=True)
         keys[name] = values[own]
-    order = np.lexsort(ranks)
+    order = np.lexsort(ranks) if names else np.zeros(1, int)
     return keys.iloc[order].reset_index(drop=True), np.argsort(order).astype(np.int32)[series]
 
 
@@ -110,7 +112,7 @@ def _target(
         cells[:] = np.where(np.isnan(cells), run, cells + np.nan_to_num(run))
         grid.filled[series, first : first + len(run)] = True
 
-    step = timeline.clock.step
+    step = timeline.clock.step.noun
     if returns := np.count_nonzero(target < 0):
         notes.append(f"Returns outweigh sales in {returns:,} series-{step}s, which count as zero.")
         np.maximum(target, 0, out=target)

@@ -9,18 +9,27 @@ from zoneinfo import available_timezones
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from gnban_rdl.data.sources.address import checked, is_url
+from gnban_rdl.data.step import Step
 from gnban_rdl.errors import GnbanError
 
 MAX_HORIZON = 730
+SQLITE = "sqlite:///"
 
-Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
-StepName = Literal["day", "week", "month"]
+ONE_OR_MANY = BeforeValidator(lambda names: [] if names is None else [names] if isinstance(names, str) else names)
+Names = Annotated[list[str], ONE_OR_MANY]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 Rule = Literal["mean", "sum", "min", "max"]
+Check = Literal["gap", "late_feed", "partial_step", "stray_rows", "closures", "subtotals", "respelt_ids", "sold_only"]
+
+
+def max_horizon(step: Step | None) -> int:
+    """730 steps, or a year of hours."""
+    return max(MAX_HORIZON, Step(step or Step.DAY).year)
 
 
 class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, hide_input_in_errors=True)
 
 
 class Download(Strict):
@@ -39,16 +48,24 @@ class Download(Strict):
 
 
 class File(Strict):
-    """Where a table's rows are. A bare string is short for `file`."""
+    """Where a table's rows are. A bare string is short for `file` or `url`."""
 
     file: str | None = None  # None: the task's SQL makes it, or it is passed as a frame
-    table: str | None = None  # its name inside a DuckDB file
+    url: str | None = None  # of a database
+    table: str | None = None  # its name inside a database or a workbook
     if_absent: Names = []  # makes the file optional: the columns of the empty table that stands in for it
 
     @model_validator(mode="before")
     @classmethod
     def _shorthand(cls, value: Any) -> Any:
-        return {"file": str(value)} if isinstance(value, str | Path) else value or {}
+        if isinstance(value, str | Path):
+            value = {"url" if is_url(value) else "file": str(value)}
+        if isinstance(value, dict) and value.get("url"):
+            if value.get("file"):
+                raise ValueError("give either file or url")
+            url = checked(str(value["url"]))
+            return value | ({"file": url.removeprefix(SQLITE), "url": None} if url.startswith(SQLITE) else {"url": url})
+        return value or {}
 
 
 class Table(File):
@@ -56,7 +73,7 @@ class Table(File):
 
     keys: dict[str, str] | None = None  # its column: the id or static column that it matches
     time: str | None = None
-    step: StepName | None = None
+    step: Step | None = None
     sparse: bool = False  # it lists only the steps on which something happens
 
     @field_validator("keys", mode="before")
@@ -71,10 +88,10 @@ class TaskSpec(Strict):
 
     name: str = "sales"
     description: str = ""
-    id: Names = Field(min_length=1)
+    id: Names = []  # none for a single series
     time: str
     target: str
-    horizon: int = Field(ge=1, le=MAX_HORIZON)
+    horizon: int = Field(ge=1)
 
     tables: dict[str, Table] = {}
     sales: str = "sales"  # the table that holds the target
@@ -95,15 +112,24 @@ class TaskSpec(Strict):
     combine: dict[str, Rule] = {}
     out_of_stock: str | None = None
     price: str | None = None
+    signs: dict[str, Literal["up", "down"]] = {}
+    open: str | None = None
+    ends: str | None = None
+    store: str | None = None
+    country: Annotated[str | None, BeforeValidator(lambda code: "NO" if code is False else code)] = (
+        None  # YAML's Norway
+    )
 
-    step: StepName | None = None
+    step: Step | None = None
     week_start: Weekday | None = None
     missing: Literal["zero", "unknown"] = "zero"
+    repeats: Literal["sum", "drop"] | None = None
+    as_is: Annotated[list[Check], ONE_OR_MANY] = []
     timezone: str | None = None
     date_format: str | None = None
     decimal: Literal[".", ","] | None = None
 
-    origin: dt.date | None = None
+    origin: dt.date | dt.datetime | None = None
     windows: int = Field(default=1, ge=1, le=MAX_HORIZON)
     start: dt.date | None = None
     top_series: int | None = Field(default=None, ge=1)
@@ -119,6 +145,14 @@ class TaskSpec(Strict):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.horizon > max_horizon(self.step):
+            raise ValueError(f"horizon: the limit is {max_horizon(self.step):,} steps")
+        if self.open and self.open not in self.known:
+            self.known = [*self.known, self.open]
+        if unknown := [name for name in self.signs if name not in self.known]:
+            raise ValueError(f"signs: {unknown[0]!r} is not listed under `known`")
+        attributes = [name for name in (self.ends, self.store) if name and name not in (*self.id, *self.static)]
+        self.static = [*self.static, *attributes]
         roles = [*self.id, self.time, self.target, *self.known, *self.past, *self.static, *self.ignore]
         kinds = [*self.numerical, *self.categorical, *self.multicategorical, *self.text]
         for what, names in (("role", roles), ("kind", kinds)):
@@ -159,22 +193,36 @@ def read_spec(path: str | Path) -> TaskSpec:
     except (yaml.YAMLError, ValueError) as error:
         raise GnbanError(f"Cannot read {path}: {' '.join(str(error).split())}") from error
     folder = path.resolve().parent / str(fields.get("folder") or "")
-    return _validate({"name": path.stem, **fields, "folder": folder}, str(path))
+    if isinstance(fields.get("text"), dict):
+        beside = {column: path.resolve().parent / str(model) for column, model in fields["text"].items()}
+        fields["text"] |= {column: str(model.resolve()) for column, model in beside.items() if model.is_dir()}
+    return validated({"name": path.stem, **fields, "folder": folder}, str(path))
 
 
 def table_spec(
-    source: str | Path | None, id: Any, time: str, target: str, horizon: int, known: Any = (), **options: Any
+    source: str | Path | None,
+    id: Any,
+    time: str,
+    target: str,
+    horizon: int,
+    known: Any = (),
+    table: str | None = None,
+    **options: Any,
 ) -> TaskSpec:
-    """The task for one table: a file, or with any other `source` the frame that is passed as "sales"."""
+    """The task for one table: a file, a database's URL, or with any other `source` the frame passed as "sales"."""
     fields: dict[str, Any] = {"tables": {"sales": {}}}
-    if isinstance(source, str | Path):
+    if isinstance(source, str) and is_url(source):
+        fields = {"tables": {"sales": {"url": source, "table": table}}}
+    elif isinstance(source, str | Path):
         path = Path(source).absolute()
-        fields = {"name": path.name.partition(".")[0], "tables": {"sales": path.name}, "folder": path.parent}
+        tables = {"sales": {"file": path.name, "table": table}}
+        fields = {"name": path.name.partition(".")[0], "tables": tables, "folder": path.parent}
     fields |= {"id": id, "time": time, "target": target, "horizon": horizon, "known": known}
-    return _validate(fields | {key: value for key, value in options.items() if value is not None}, "The task")
+    return validated(fields | {key: value for key, value in options.items() if value is not None}, "The task")
 
 
-def _validate(fields: dict[str, Any], where: str) -> TaskSpec:
+def validated(fields: dict[str, Any], where: str) -> TaskSpec:
+    """The task with these keys, or one line that begins with `where` and says what is wrong."""
     try:
         return TaskSpec.model_validate(fields)
     except ValidationError as error:
@@ -185,3 +233,6 @@ def _validate(fields: dict[str, Any], where: str) -> TaskSpec:
             close = get_close_matches(str(first["loc"][-1]), [*TaskSpec.model_fields, *Table.model_fields], n=1)
             message = "unknown key" + (f", perhaps meant as {close[0]}" if close else "")
         raise GnbanError(": ".join(filter(None, (where, key, message))) + ".") from error
+
+
+_validate = validated
