@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import stats
 from laws import bells, drawn, paths_of
+from scipy import stats
 
 from gnban_rdl.forecasters.distribution import LEVELS, Distribution
 from gnban_rdl.planning.periods import single_steps
