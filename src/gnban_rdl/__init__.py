@@ -7,6 +7,7 @@ from gnban_rdl.errors import GnbanError, GnbanWarning
 
 if TYPE_CHECKING:
     from gnban_rdl.api.backtesting import backtest
+    from gnban_rdl.api.deciding import elasticity, order
     from gnban_rdl.api.fitting import fit, forecast, run
     from gnban_rdl.api.model import Model
     from gnban_rdl.api.predicting import future, predict
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 # Each is imported on first use, so that the command line starts at once.
 _MODULES = {
     "api.backtesting": ["backtest"],
+    "api.deciding": ["elasticity", "order"],
     "api.fitting": ["fit", "forecast", "run"],
     "api.model": ["Model"],
     "api.predicting": ["future", "predict"],
@@ -33,12 +35,14 @@ __all__ = [
     "Model",
     "backtest",
     "check",
+    "elasticity",
     "explain",
     "export",
     "fit",
     "forecast",
     "future",
     "init",
+    "order",
     "predict",
     "relbench_task",
     "run",

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
-from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
@@ -45,14 +44,10 @@ def timestamp(origin: str | date | None) -> pd.Timestamp | None:
 def latest(spec: TaskSpec, panel: Panel, future: Table | None = None) -> History:
     """All the history there is, with the known columns filled in from `future`."""
     history = panel.history(panel.origin, spec.horizon)
-    return history if future is None else changed(spec, history, future)
+    return history if future is None else with_future(spec, history, future)
 
 
-def changed(spec: TaskSpec, history: History, table: Table) -> History:
-    return with_future(spec, history, Path(table) if isinstance(table, str) else table)
-
-
-def warn(findings: Iterable[Finding]) -> None:
+def warn(findings: Iterable[Finding | str]) -> None:
     for finding in findings:
         warnings.warn(str(finding), GnbanWarning, stacklevel=3)  # at the line that called the verb
 

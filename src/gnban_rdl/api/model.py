@@ -10,19 +10,22 @@ import numpy as np
 import pandas as pd
 
 from gnban_rdl.api import steps
-from gnban_rdl.api.inputs import Names, changed, latest
+from gnban_rdl.api.inputs import Names, latest, warn
 from gnban_rdl.api.opening import Data, Table, open_source
 from gnban_rdl.api.registry import Source, open_plugin
+from gnban_rdl.api.steps import Selection
 from gnban_rdl.api.totals import requested
+from gnban_rdl.api.what_if import change_table
 from gnban_rdl.data.load import pin_roles
-from gnban_rdl.data.panel import History, Panel
+from gnban_rdl.data.panel import History
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.data.step import Step
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.forecasters.names import forecaster_class
 from gnban_rdl.forecasters.protocol import Forecaster, Options
+from gnban_rdl.planning.what_if import changed
+from gnban_rdl.scoring.outcome import Scenario
 from gnban_rdl.storage.model_folder import read_model, write_model
-from gnban_rdl.storage.tables import beside, summed
 
 SAVED_OPTIONS = ("model", "recipe", "seed", "start", "settings")
 
@@ -101,26 +104,33 @@ class Model:
         return latest(self.spec, open_source(self.spec, data).panel(), self.future)
 
     def what_if(self, changes: Table, by: Names | None = None) -> pd.DataFrame:
-        """Units over the horizon `before` and `after` the known columns take the values in `changes`, and the `change`.
+        """What would sell over the horizon if the known columns changed.
 
-        There is a row for each series, or for each group of the static columns `by`; `by=[]` is the total.
+        Args:
+            changes: a table of new values, or of changes such as `-10%` and `+0.20`.
+            by: static columns to sum the answer by; `[]` is the total. By default each series has a row.
+
+        Returns:
+            The units `before` and `after`, and their `change`; the same of the revenue where there is a price; and
+            whether a new value is `unusual`.
+
+        Example:
+            model.what_if(pd.DataFrame({"department": ["bakery"], "price": ["-10%"]}), by=[])
         """
-        history = steps.select_future(self.spec, self.history).history
-        after = self._mean(changed(self.spec, self.history, changes))
-        return change_table(history, self.unchanged, after, requested(history, by).by)
+        groups = requested(self.history, by).by
+        selection, scenario = self.scenario(changes)
+        return change_table(scenario.history, selection.history, scenario.before, self._mean(selection), groups)
+
+    def scenario(self, changes: Table) -> tuple[Selection, Scenario]:
+        """The future with these changes, and what it is to be compared with."""
+        history, said, cautions = changed(self.spec, self.history, changes)
+        warn(cautions)
+        scenario = Scenario(steps.select_future(self.spec, self.history).history, self._unchanged, said, cautions)
+        return steps.select_future(self.spec, history), scenario
 
     @cached_property
-    def unchanged(self) -> np.ndarray:
-        """The mean forecast that a what-if is compared with."""
-        return self._mean(self.history)
+    def _unchanged(self) -> np.ndarray:
+        return self._mean(steps.select_future(self.spec, self.history))
 
-    def _mean(self, history: Panel) -> np.ndarray:
-        return steps.predict(
-            steps.select_future(self.spec, history), self.forecaster, self.options.model, ()
-        ).prediction.mean
-
-
-def change_table(history: Panel, before: np.ndarray, after: np.ndarray, by: list[str] | None = None) -> pd.DataFrame:
-    units = {"before": before.sum(1, dtype=np.float64), "after": after.sum(1, dtype=np.float64)}
-    keys, units = (history.keys, units) if by is None else summed(history, by, units)
-    return beside(keys, {**units, "change": units["after"] - units["before"]})
+    def _mean(self, selection: Selection) -> np.ndarray:
+        return steps.predict(selection, self.forecaster, self.options.model, quantiles=()).prediction.mean

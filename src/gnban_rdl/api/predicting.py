@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ from gnban_rdl.api import inputs, steps
 from gnban_rdl.api.choices import with_quantiles
 from gnban_rdl.api.delivery import deliver, output
 from gnban_rdl.api.inputs import Names
-from gnban_rdl.api.model import Model, change_table
+from gnban_rdl.api.model import Model
 from gnban_rdl.api.opening import Data, Table, Task, open_source
 from gnban_rdl.api.results import Result
 from gnban_rdl.api.totals import requested
+from gnban_rdl.api.what_if import change_table
 from gnban_rdl.data.future import future_rows, missing_rows
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.scoring.outcome import Outcome, Scenario
@@ -101,17 +103,21 @@ def forecast_with(
         inputs.warn(history.findings)
         request = requested(history, by, per, samples, spec.week_start)
         selection = steps.select_future(spec, history)
-        unchanged = selection.history
         if not allow_missing:
-            inputs.refuse_missing(spec, unchanged)
-        if what_if is not None:
-            selection = steps.select_future(spec, inputs.changed(spec, history, what_if))
+            inputs.refuse_missing(spec, selection.history)
+        selection, scenario = (selection, None) if what_if is None else model.scenario(what_if)
         outcome = steps.predict(selection, model.forecaster, model.options.model, wanted, explain=bool(folder))
-        if what_if is not None:
-            changes = change_table(unchanged, model.unchanged, outcome.prediction.mean)
-            outcome = replace(outcome, scenario=Scenario(unchanged, model.unchanged), tables={"what_if": changes})
+        if scenario:
+            outcome = _beside_the_unchanged(outcome, scenario)
         outcome = replace(outcome, tables={**outcome.tables, **tables(model, outcome)})
         return deliver(steps.with_seconds(outcome, seconds), model, request, folder, csv)
+
+
+def _beside_the_unchanged(outcome: Outcome, scenario: Scenario) -> Outcome:
+    table = partial(change_table, scenario.history, outcome.history, scenario.before, outcome.prediction.mean)
+    [total] = table(by=[]).to_dict("records")
+    metrics = {**outcome.metrics, "what_if": {"changes": scenario.changes, "cautions": scenario.cautions, **total}}
+    return replace(outcome, scenario=scenario, tables={"what_if": table()}, metrics=metrics)
 
 
 def future(

@@ -2,7 +2,7 @@
 
 import typer
 
-from gnban_rdl.cli import fitting, predicting, preparing, scoring
+from gnban_rdl.cli import fitting, planning, predicting, preparing, scoring
 
 app = typer.Typer(
     help="Retail demand forecasts from the tables you already have.",
@@ -12,6 +12,6 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for group in (fitting, predicting, scoring, preparing):
+for group in (fitting, predicting, planning, scoring, preparing):
     for command in group.COMMANDS:
         app.command()(command)

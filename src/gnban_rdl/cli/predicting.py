@@ -23,14 +23,10 @@ def predict(
     **options: Any,
 ) -> None:
     """Forecast from the newest data with a saved model."""
-    table = gnban.predict(
+    gnban.predict(
         model, data, out=out, future=future, what_if=what_if, allow_missing=allow_missing, device=device, **options
     )
-    lines = []
-    if what_if:
-        after, change = table[["forecast", "change"]].astype(float).sum()
-        lines.append(f"What if: {change:+,.1f} units in total, from {after - change:,.1f} to {after:,.1f}.")
-    done(out, None, *lines)
+    done(out)
 
 
 @o.taking(reading, drivers)

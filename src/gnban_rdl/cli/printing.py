@@ -33,8 +33,17 @@ def done(out: Path, result: "Result | None" = None, *lines: str) -> None:
             print(f"{undefined:,} series have no scaled error: their history never changes, or no actual is known.")
     if own := metrics.get("relbench"):
         print("The plugin's own scores:", ", ".join(f"{name} {value:.4g}" for name, value in own.items()))
+    if what_if := metrics.get("what_if"):
+        print(*what_if["changes"], _moved(what_if, "What if: {} units in total", ""), sep="\n")
+        if "revenue_change" in what_if:
+            print(_moved(what_if, "Revenue: {}", "revenue_"))
     files = ", ".join(sorted({name.split("/")[0] for name in Folder(out).written()}))
     print(*lines, f"Wrote {out}: {files}", sep="\n")
+
+
+def _moved(totals: dict[str, float], opening: str, prefix: str) -> str:
+    change, before, after = (totals[prefix + name] for name in ("change", "before", "after"))
+    return f"{opening.format(f'{change:+,.1f}')}, from {before:,.1f} to {after:,.1f}."
 
 
 def show(table: "pd.DataFrame") -> None:
