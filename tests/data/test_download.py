@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import threading
 import zipfile
@@ -6,8 +7,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import kagglehub
 import pytest
+import requests
 
 from gnban_rdl.api.registry import open_task
+from gnban_rdl.data.sources.download import holds
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
 
@@ -59,17 +62,37 @@ def test_files_beside_the_task_are_used_without_a_download(tmp_path, served):
 
 
 @pytest.mark.parametrize("kind", ["competition", "dataset"])
-def test_kaggle_folder_is_used_as_it_comes(tmp_path, monkeypatch, kind):
+def test_kaggle_folder_is_used_as_it_comes_and_is_asked_for_once(tmp_path, monkeypatch, kind):
     (tmp_path / "shop").mkdir()
     (tmp_path / "shop" / "till.csv").write_text(SALES)
     monkeypatch.setattr(kagglehub, f"{kind}_download", lambda handle: str(tmp_path / handle))
     assert open_task(spec(tmp_path, **{kind: "shop"})).data == tmp_path / "shop"
+    monkeypatch.setattr(kagglehub, f"{kind}_download", None)
+    assert open_task(spec(tmp_path, **{kind: "shop"})).data == tmp_path / "shop"
 
 
-def test_without_a_kaggle_login_the_message_names_the_page(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("status", "cause"), [(None, "needs a login"), (403, "needs a login"), (404, "no such page"), (429, "too many")]
+)
+def test_kaggles_refusal_is_named_with_the_page(tmp_path, monkeypatch, status, cause):
     def refuse(handle):
-        raise kagglehub.exceptions.UnauthenticatedError
+        response = requests.Response()
+        response.status_code = status
+        errors = kagglehub.exceptions
+        raise errors.KaggleApiHTTPError("no", response) if status else errors.UnauthenticatedError
 
     monkeypatch.setattr(kagglehub, "competition_download", refuse)
-    with pytest.raises(GnbanError, match=r"needs a login.*till\.csv from https://www.kaggle.com/competitions/shop"):
+    with pytest.raises(GnbanError, match=rf"{cause}.*till\.csv from https://www.kaggle.com/competitions/shop"):
         open_task(spec(tmp_path, competition="shop"))
+
+
+@pytest.mark.parametrize(("name", "pack"), [("export.csv", bytes), ("export.csv.gz", gzip.compress)])
+def test_an_address_may_give_the_one_file_itself(tmp_path, served, name, pack):
+    (tmp_path / name).write_bytes(content := pack(SALES.encode()))
+    download = {"url": served["url"].replace("data.zip", name), "sha256": hashlib.sha256(content).hexdigest()}
+    assert open_task(spec(tmp_path, **download)).panel().target.tolist() == [[3, 5]]
+
+
+def test_a_table_that_is_given_as_a_frame_needs_no_file(tmp_path):
+    task = spec(tmp_path, competition="shop")
+    assert (holds(tmp_path, task), holds(tmp_path, task, given=["sales"])) == (False, True)
