@@ -1,12 +1,19 @@
 import gzip
 import shutil
+import sqlite3
+from contextlib import closing
+from unittest.mock import ANY
 
 import duckdb
 import pandas as pd
 import py7zr
 import pytest
 
+from gnban_rdl.data.findings import Finding
 from gnban_rdl.data.load import load_panel
+from gnban_rdl.data.parsing.rows import read_rows
+from gnban_rdl.data.sources.database import connect
+from gnban_rdl.data.sources.files import task_files
 from gnban_rdl.data.spec import table_spec
 from gnban_rdl.errors import GnbanError
 
@@ -22,6 +29,20 @@ VARIANTS = {
     "a title": "Sales, January\n\n" + CLEAN,
     "a title padded by a spreadsheet": "Sales,,,\r\n,,,\r\n" + CLEAN.replace("\n", "\r\n"),
     "a separator at each line's end": CLEAN.replace("\n", ",\n"),
+    "Windows-1252": CLEAN.replace("2.5\n", "2.5 €\n").encode("cp1252"),
+    "Excel's Unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "doubled carriage returns": CLEAN.replace("\n", "\r\r\n"),
+    "a line of spaces": CLEAN.replace("\nb", "\n  \nb"),
+    "the header again": CLEAN.replace("\nb", "\n\ufeffitem,date,units,price\nb"),
+    "a title as wide as the table": "Sales,by,day,2024\n" + CLEAN,
+    "a row of totals": CLEAN + "Total,,8.5,\n",
+    "a total under the dates": CLEAN + ",Summe,8.5,\n",
+    "a total without a word": CLEAN + ",,8.5,\n",
+    "subtotals": CLEAN.replace("\nb", "\n007 Total,,4.5,\nb"),
+    "a count of rows": CLEAN + "(3 rows affected)\n",
+    "notes below the table": CLEAN + "\nExported on Monday\n",
+    "notes in a spreadsheet": CLEAN + ",,,\nExported on Monday,,,\n",
     "day-first dates": CLEAN.replace("2024-01-12", "12/01/2024").replace("2024-01-13", "13/01/2024"),
 }
 
@@ -39,6 +60,11 @@ def write(path):
             archive.write(plain, "sales.csv")
     elif path.suffix == ".parquet":
         frame.to_parquet(path)
+    elif path.suffix == ".xlsx":
+        frame.to_excel(path, index=False)
+    elif path.suffix == ".db":
+        with closing(sqlite3.connect(path)) as connection:
+            frame.to_sql("sales", connection, index=False)
     elif path.suffix == ".duckdb":
         with duckdb.connect(path) as connection:
             connection.from_df(frame).create("sales")
@@ -59,14 +85,16 @@ def test_a_decimal_and_a_leading_zero_after_30000_rows_are_read_correctly(load):
     assert dict(zip(panel.keys["item"], panel.target[:, 0], strict=True)) == {"123": 30_001, "00123": 2.5}
 
 
-@pytest.mark.parametrize("name", ["s.csv", "s.csv.gz", "s.csv.7z", "s.csv.zip", "s.parquet", "s.duckdb"])
+@pytest.mark.parametrize(
+    "name", [f"s.{end}" for end in ("csv", "csv.gz", "csv.7z", "csv.zip", "parquet", "duckdb", "db", "xlsx")]
+)
 def test_every_format_is_read_whole_and_refused_in_one_line_when_cut_off(tmp_path, name):
     path = write(tmp_path / name)
     assert read(path).target.tolist() == [list(range(300))]
     content = path.read_bytes()
     for size in (len(content) // 2 + 3, 20, 0):
         path.write_bytes(content[:size])
-        with pytest.raises(GnbanError, match=r"s\.(csv|parquet|duckdb)|no rows") as refusal:
+        with pytest.raises(GnbanError, match=r"s\.(csv|parquet|duckdb|db|xlsx)|no rows") as refusal:
             read(path)
         assert "\n" not in str(refusal.value)
 
@@ -77,8 +105,12 @@ def test_every_format_is_read_whole_and_refused_in_one_line_when_cut_off(tmp_pat
         (CLEAN[:-6], "sales.csv, line 4, has 2 of the header's 4 fields"),
         (CLEAN + 'c,2024-01-13,1,"2', "sales.csv.* quote that is not closed"),
         (CLEAN + "c,2024-01-13,1,5,2,5\n", "unquoted separator"),
-        (CLEAN.replace("\n", "\r\n", 1), "line end"),
-        (CLEAN.replace("b", "é").encode("latin-1"), "not UTF-8"),
+        (CLEAN + "c\n", "line 5, has 1 of the header's 4 fields"),
+        (CLEAN + "c,,1,2\n", "'date' of sales is empty in 1 of its rows"),
+        (CLEAN.replace("007", "4.00638E+12"), "'item' of sales holds 4.00638E.12, a code that lost its last digits"),
+        ("item\tdate\tunits\na\t2024-01-01\t1.251\na\t2024-01-02\t980\n", "decimal mark is unclear"),
+        ("item,date,units\na,2024-01-01,1.250\na,2024-01-02,980\n", "decimal mark is unclear"),
+        pytest.param(CLEAN + "c" * 2_100_000, "longer than the limit", id="a long line"),
         (CLEAN.replace("price", "Units"), "2 columns called 'units'"),
         (CLEAN.replace("units", "qty"), "no column 'units' in sales: the columns are item, date, qty, price"),
     ],
@@ -103,3 +135,33 @@ def test_quotes_in_names_values_and_paths_stay_text(tmp_path):
     shutil.copy(path, path.with_name("sales2.csv"))
     panel = load_panel(table_spec(path, key, "date", "units", 1))
     assert (panel.keys.to_dict("list"), panel.target.tolist()) == ({key: [value]}, [[3]])
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_accents_far_down_a_file_keep_their_spelling_through_sql(tmp_path, encoding, pack):
+    text = "item,date,units\r\n" + "a,2024-01-01,1\r\n" * 5_000 + "Café crème,2024-01-01,2\n"
+    (tmp_path / ("s.csv" if pack is bytes else "s.csv.gz")).write_bytes(pack(text.encode(encoding)))
+    sql = "create table sales as select item, date, sum(units::int) as units from raw group by all"
+    panel = load_panel(table_spec(None, "item", "date", "units", 1, sources={"raw": "s.csv"}, sql=sql), tmp_path)
+    assert dict(zip(panel.keys["item"], panel.target[:, 0], strict=True)) == {"a": 5_000, "Café crème": 2}
+
+
+def test_dropped_totals_are_a_finding_and_an_item_called_total_is_not(tmp_path):
+    (tmp_path / "s.csv").write_text(CLEAN + "Total Care,2024-01-13,1,1\nTotal,,9.5,\n")
+    spec = table_spec(tmp_path / "s.csv", "item", "date", "units", 1)
+    with connect(spec, task_files(spec, tmp_path, {}), {}) as database:
+        rows = read_rows(database, spec, "sales")
+    assert list(rows.columns["item"]) == ["007", "007", "b", "Total Care"]
+    assert rows.findings == [Finding("totals_row", 1, ANY, "they are left out", ("Total 9.5",))]
+
+
+def test_a_long_value_and_a_tab_separated_fraction_beside_prices_are_read(load):
+    panel = load(f"item\tdate\tunits\tprice\tnote\na\t2024-01-01\t1.251\t2.50\t{'x' * 200_000}\n")
+    assert panel.target.tolist() == [[pytest.approx(1.251)]]
+
+
+def test_half_precision_is_read_from_frames_and_files(tmp_path, load):
+    frame = pd.DataFrame({"item": "a", "date": ["2024-01-01"], "units": 1.5}).astype({"units": "float16"})
+    frame.to_parquet(tmp_path / "s.parquet")
+    assert load(frame).target.tolist() == read(tmp_path / "s.parquet").target.tolist() == [[1.5]]

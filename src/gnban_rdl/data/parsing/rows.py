@@ -16,7 +16,10 @@ import pyarrow.compute as pc
 
 from gnban_rdl.data.findings import Finding
 from gnban_rdl.data.panel import LABEL_SEPARATOR
-from gnban_rdl.data.sources.database import Database, quoted
+from gnban_rdl.data.parsing.totals import without_totals
+from gnban_rdl.data.parsing.values import refuse_rounded_ids
+from gnban_rdl.data.sources.database import Database
+from gnban_rdl.data.sources.sql import quoted
 from gnban_rdl.data.spec import Table, TaskSpec
 from gnban_rdl.data.step import Step
 from gnban_rdl.errors import GnbanError
@@ -31,13 +34,9 @@ class Rows:
     table: str
     columns: dict[str, pd.Categorical]
     from_text: bool = False  # it came from CSV, where numbers are text too
-    semicolons: bool = False  # a sign that 1.234 may be more than a thousand
+    may_group: bool = False  # 1.250 may be more than a thousand
     runs: list[np.ndarray] = field(default_factory=list)  # each row's targets, where the target is a list
     findings: list[Finding] = field(default_factory=list)  # what was put right while reading
-
-    @property
-    def may_group(self) -> bool:
-        return self.semicolons
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -73,7 +72,22 @@ def recoded(column: pd.Categorical, values: pd.Series) -> pd.Categorical:
 
 
 def read_rows(database: Database, spec: TaskSpec, name: str, limit: int | None = None) -> Rows:
-    """Stream a table out of DuckDB. Its columns take the task's spelling, and empty rows are dropped."""
+    """Stream a table out of DuckDB. Its columns take the task's spelling, and it loses empty rows and totals."""
+    rows = database.reading(lambda: _streamed(database, spec, name, limit))
+    if not rows.runs:
+        used = np.zeros(len(rows), bool)
+        for values in rows.columns.values():
+            used |= values.codes >= 0
+        if not used.all():
+            rows.columns = {title: values[used] for title, values in rows.columns.items()}
+        rows.columns, rows.findings = without_totals(rows.columns, spec, name)
+    for key in (*spec.id, *(spec.tables.get(name, Table()).keys or ())):
+        if key in rows.columns:
+            refuse_rounded_ids(rows.columns[key].categories, rows.where(key))
+    return rows
+
+
+def _streamed(database: Database, spec: TaskSpec, name: str, limit: int | None) -> Rows:
     relation, table = database.table(name), spec.tables.get(name, Table())
     spelling = {column.casefold(): column for column in (*(table.keys or ()), table.time or "", *spec.columns())}
     ignored = {column.casefold() for column in spec.ignore}
@@ -89,7 +103,7 @@ def read_rows(database: Database, spec: TaskSpec, name: str, limit: int | None =
 
     query = relation.project(", ".join(f"{value} as c{place}" for place, value in enumerate(selected.values())))
     query = query.limit(limit) if limit else query
-    rows = Rows(name, {}, database.is_text(name), database.delimiters.get(name) == ";")
+    rows = Rows(name, {}, database.is_text(name), database.may_group(name))
     parts: dict[str, list[tuple[np.ndarray, pa.Array]]] = {title: [] for title in selected}
     for batch in query.to_arrow_reader(WIDE_BATCH_ROWS if wide else BATCH_ROWS):
         for title, values in zip(selected, batch.columns, strict=True):
@@ -101,12 +115,6 @@ def read_rows(database: Database, spec: TaskSpec, name: str, limit: int | None =
             codes = _narrow(coded.indices.fill_null(-1).to_numpy(), len(coded.dictionary))
             parts[title].append((codes, coded.dictionary))
     rows.columns = {title: _merged(parts.pop(title), rows.from_text) for title in selected}
-
-    used = np.zeros(len(rows), bool)
-    for values in rows.columns.values():
-        used |= values.codes >= 0
-    if not wide and not used.all():
-        rows.columns = {title: values[used] for title, values in rows.columns.items()}
     return rows
 
 

@@ -1,38 +1,105 @@
-"""Finding a task's files, and the header in a CSV file."""
+"""Finding a task's files, and telling their formats apart."""
 
-import csv
-import gzip
+import glob
 import lzma
+import re
 import shutil
 import tempfile
 import zipfile
 import zlib
-from collections import Counter
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Collection
 from pathlib import Path
+from typing import Literal
 
+import pyarrow as pa
+
+from gnban_rdl.data.sources.address import is_url
+from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
 
-DELIMITERS = ",;\t|"
-HEADER_SEARCH_LINES = 30
-MAX_LINE_BYTES = 2_000_000
-MAX_FILE_COLUMNS = 25_000
+Format = Literal["text", "parquet", "workbook", "sqlite", "duckdb"]
+
+SIGNATURES: dict[Format, bytes] = {"parquet": b"PAR1", "sqlite": b"SQLite format 3", "duckdb": b".{8}DUCK"}
+SUFFIXES: dict[Format, tuple[str, ...]] = {
+    "text": (".csv", ".tsv"),
+    "parquet": (".parquet", ".pq"),
+    "workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "sqlite": (".sqlite", ".sqlite3"),
+    "duckdb": (".duckdb", ".ddb", ".db"),
+}
+COMPRESSED = (".gz", ".7z", ".zip")
+NOT_DATA = (".", "_", "~$")  # how the names of checksums, markers and Excel's locks start
+WORKBOOK_SIGNATURES = (b"PK", b"\xd0\xcf")
+HEAD_BYTES = 16
 
 
-@dataclass(frozen=True)
-class Layout:
-    """How a CSV file is laid out."""
-
-    delimiter: str
-    skip: int  # lines above the header
-    columns: list[str]
+def task_files(spec: TaskSpec, folder: Path, frames: Collection[str]) -> dict[str, Path]:
+    """The file, folder or glob behind each table that has one. An optional file that is absent is left out."""
+    paths = {}
+    for name, entry in {**spec.sources, **spec.tables}.items():
+        if is_url(entry.file):
+            raise GnbanError(f"The file of table {name!r} is a URL: a database belongs under `url`.")
+        if entry.file and name not in frames:
+            if path := locate(folder, entry.file):
+                paths[name] = path.absolute()
+            elif not entry.if_absent:
+                raise GnbanError(f"There is no file {entry.file} in {folder}.")
+    return paths
 
 
 def locate(folder: Path, name: str) -> Path | None:
-    """The file called `name`, or a compressed copy of it."""
-    paths = (folder / f"{name}{suffix}" for suffix in ("", ".gz", ".7z", ".zip"))
-    return next((path for path in paths if path.is_file()), None)
+    """The file called `name`, a compressed copy of it, or else a folder or a glob that has files."""
+    paths = (folder / f"{name}{suffix}" for suffix in ("", *COMPRESSED))
+    return next(filter(Path.is_file, paths), folder / name if members(folder / name) else None)
+
+
+def members(path: Path) -> dict[Path, Path]:
+    """The files of a table, each with its place below the table's folder, which may name its partitions."""
+    if path.is_file():
+        return {path: Path(path.name)}
+    root = next(filter(Path.is_dir, (path, *path.parents)))
+    pattern = "**" if root == path else str(path.relative_to(root))
+    if pattern == glob.escape(pattern):
+        return {}
+    if (root / "_delta_log").is_dir():
+        raise GnbanError(f"{root} is a Delta table, whose folder also holds deleted rows: export it as Parquet.")
+    places = [Path(place) for place in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207 follows links
+    places += [inner.relative_to(root) for place in places if pattern != "**" for inner in (root / place).glob("**/*")]
+    shown = [place for place in sorted(places) if not any(map(_is_hidden, place.parts))]
+    return {root / place: place for place in shown if (root / place).is_file()}
+
+
+def is_table(path: Path) -> bool:
+    """Whether `path` is one table: a file, a glob, or a folder of Parquet files with the same columns."""
+    files = members(path)
+    if not files or not path.is_dir():
+        return bool(files)
+    kinds = {format_of(file) for file in files}
+    return kinds == {"parquet"} and len({frozenset(parquet_schema(file).names) for file in files}) == 1
+
+
+def parquet_schema(path: Path) -> pa.Schema:
+    import pyarrow.parquet as pq
+
+    try:
+        return pq.read_schema(path)
+    except (pa.ArrowException, OSError) as error:
+        raise GnbanError(f"{path} is cut off or is not a Parquet file.") from error
+
+
+def format_of(path: Path) -> Format:
+    """A file's first bytes decide, and its name only where they are damaged."""
+    with path.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    signed = (kind for kind, signature in SIGNATURES.items() if re.match(signature, head, re.DOTALL))
+    named: Format = next((kind for kind, suffixes in SUFFIXES.items() if path.suffix.lower() in suffixes), "text")
+    is_misnamed = named == "workbook" and not head.startswith(WORKBOOK_SIGNATURES)  # systems export text as .xls
+    return next(signed, "text" if is_misnamed else named)
+
+
+def scratch_file(scratch: Path, name: str) -> Path:
+    """A new path that ends in `name`, so that messages still name the user's file."""
+    return Path(tempfile.mkdtemp(dir=scratch), name)
 
 
 def unpacked(path: Path, scratch: Path) -> Path:
@@ -42,14 +109,17 @@ def unpacked(path: Path, scratch: Path) -> Path:
     import py7zr
 
     folder = Path(tempfile.mkdtemp(dir=scratch))
+    damage = (py7zr.exceptions.ArchiveError, zipfile.BadZipFile, shutil.ReadError, lzma.LZMAError, zlib.error, EOFError)
     try:
         if path.suffix.lower() == ".zip":
             shutil.unpack_archive(path, folder, "zip")
         else:
             with py7zr.SevenZipFile(path) as archive:
                 archive.extractall(folder)
-    except (py7zr.exceptions.ArchiveError, zipfile.BadZipFile, shutil.ReadError, lzma.LZMAError, EOFError) as error:
+    except damage as error:
         raise GnbanError(f"{path} is cut off or damaged: fetch it again.") from error
+    except (RuntimeError, py7zr.exceptions.PasswordRequired) as error:
+        raise GnbanError(f"{path} needs a password or another program: unpack it first.") from error
     except OSError as error:
         raise GnbanError(f"Cannot unpack {path} into {scratch.parent}: {error.strerror}.") from error
     files = [file for file in folder.rglob("*") if file.is_file() and not file.name.startswith(".")]
@@ -58,45 +128,5 @@ def unpacked(path: Path, scratch: Path) -> Path:
     return files[0]
 
 
-def csv_layout(path: Path) -> Layout:
-    """The header is the first row that is as wide as the rows below it, and names most of its columns."""
-    lines = _first_lines(path)
-    splits = {delimiter: [next(csv.reader([line], delimiter=delimiter)) for line in lines] for delimiter in DELIMITERS}
-    layouts = [(found, delimiter) for delimiter, rows in splits.items() if (found := _header(rows))]
-    if not layouts:
-        raise GnbanError(f"{path} has no header of two or more columns, separated by commas, semicolons or tabs.")
-    (_, skip), delimiter = max(layouts)
-    columns = [name.strip() or f"(column {place})" for place, name in enumerate(splits[delimiter][skip], 1)]
-    if len(columns) > MAX_FILE_COLUMNS:
-        raise GnbanError(f"{path} has {len(columns):,} columns, and the limit is {MAX_FILE_COLUMNS:,}.")
-    refuse_twins(columns, str(path))
-    return Layout(delimiter, skip, columns)
-
-
-def refuse_twins(columns: list[str], where: str) -> None:
-    for name, count in Counter(name.casefold() for name in columns).most_common(1):
-        if count > 1:
-            raise GnbanError(f"{where} has {count} columns called {name!r}: rename all but one.")
-
-
-def _header(rows: list[list[str]]) -> tuple[tuple[int, int], int] | None:
-    """How well the rows form a table, and the header's line."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    for width, count in widths.most_common(1):
-        for line, row in enumerate(rows):
-            named = sum(bool(cell.strip()) for cell in row)
-            if len(row) == width and named > max(1, width / 2):
-                return (count, width), line
-    return None
-
-
-def _first_lines(path: Path) -> list[str]:
-    try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
-            return list(islice(iter(lambda: file.readline(MAX_LINE_BYTES), ""), HEADER_SEARCH_LINES))
-    except UnicodeDecodeError as error:
-        raise GnbanError(f"{path} is not UTF-8 text: save it as CSV in UTF-8, or as Parquet.") from error
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise GnbanError(f"{path} is cut off or damaged: fetch it again.") from error
-    except (OSError, csv.Error) as error:
-        raise GnbanError(f"Cannot read {path}: {error}.") from error
+def _is_hidden(name: str) -> bool:
+    return name.startswith(NOT_DATA) and name != ".." and "=" not in name

@@ -1,0 +1,64 @@
+"""The SQL that reads a table's Parquet or text files."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
+
+import pyarrow as pa
+
+from gnban_rdl.data.sources.sql import literal, quoted
+from gnban_rdl.data.sources.text import Layout
+
+PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,17}"
+EMPTY_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+MARK = "\ufeff"
+
+
+def parquet_scan(addresses: list[str], columns: str) -> str:
+    files = ", ".join(map(literal, addresses))
+    return f"select {columns} from read_parquet([{files}], union_by_name = true, {_partitions(addresses)})"
+
+
+def text_scan(layouts: Mapping[str, Layout]) -> str:
+    """Every column is text: guessing types from a sample misreads what comes after it."""
+    alike = defaultdict(list)
+    for address, layout in layouts.items():
+        alike[layout].append(address)
+    return " union all by name ".join(f"({_text_scan(addresses, layout)})" for layout, addresses in alike.items())
+
+
+def on_own_clocks(schema: pa.Schema) -> str:
+    """SQL for all the columns. DuckDB forgets a timestamp's own zone, so it becomes that zone's clock time."""
+    clocks = []
+    for field in schema:
+        if pa.types.is_timestamp(field.type) and (zone := field.type.tz):
+            column, is_offset = quoted(field.name), zone[0] in "+-"
+            shift = f" + interval {literal(zone.removeprefix('+') + ':00')}" if is_offset else ""
+            clocks.append(f"timezone({literal('UTC' if is_offset else zone)}, {column}){shift} as {column}")
+    return f"* replace ({', '.join(clocks)})" if clocks else "*"
+
+
+def _text_scan(addresses: list[str], layout: Layout) -> str:
+    columns = ", ".join(f"{literal(column)}: 'varchar'" for column in layout.columns)
+    # Where exports were appended to each other, the header comes again, perhaps after a byte-order mark.
+    is_header = " and ".join(
+        f"{quoted(column)} in ({', '.join(map(literal, (title, MARK + title, MARK + quoted(title))))})"
+        for column, title in [pair for pair in zip(layout.columns, layout.header, strict=True) if pair[1]][:2]
+    )
+    return f"""from read_csv([{", ".join(map(literal, addresses))}], auto_detect = false, {_partitions(addresses)},
+        header = true, skip = {layout.skip}, delim = {literal(layout.delimiter)}, escape = '"', columns = {{{columns}}})
+        where ({is_header}) is not true"""
+
+
+def _partitions(addresses: Iterable[str]) -> str:
+    """The options that make columns of folders such as store=7. Their values are text unless all are plain integers."""
+    values = defaultdict(set)
+    for folder in {folder for address in addresses for folder in PurePosixPath(address).parent.parts if "=" in folder}:
+        key, _, value = folder.partition("=")
+        values[key].add(value)
+    if not values:
+        return "hive_partitioning = false"
+    integers = {key: all(re.fullmatch(f"{PLAIN_INTEGER}|{EMPTY_PARTITION}", v) for v in values[key]) for key in values}
+    types = ", ".join(f"{literal(key)}: {'bigint' if integers[key] else 'varchar'}" for key in sorted(values))
+    return f"hive_partitioning = true, hive_types = {{{types}}}"
