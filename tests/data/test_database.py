@@ -165,3 +165,10 @@ def test_half_precision_is_read_from_frames_and_files(tmp_path, load):
     frame = pd.DataFrame({"item": "a", "date": ["2024-01-01"], "units": 1.5}).astype({"units": "float16"})
     frame.to_parquet(tmp_path / "s.parquet")
     assert load(frame).target.tolist() == read(tmp_path / "s.parquet").target.tolist() == [[1.5]]
+
+
+def test_a_file_of_one_of_the_tasks_columns_is_not_split_at_its_commas(tmp_path):
+    (tmp_path / "s.csv").write_text("Price\n-12,5%\n1,5\n")
+    spec = table_spec(tmp_path / "s.csv", "item", "date", "units", 1, known="price")
+    with connect(spec, task_files(spec, tmp_path, {}), {}) as database:
+        assert list(read_rows(database, spec, "sales").columns["price"]) == ["-12,5%", "1,5"]

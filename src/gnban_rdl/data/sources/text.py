@@ -17,6 +17,7 @@ from gnban_rdl.data.sources.files import scratch_file
 from gnban_rdl.errors import GnbanError
 
 DELIMITERS = ",;\t|"
+NO_DELIMITER = "\x1f"  # for a file of one column, whose commas are decimal marks
 HEADER_SEARCH_LINES = 30
 MAX_LINE_BYTES = 2_000_000
 MAX_FILE_COLUMNS = 25_000
@@ -48,6 +49,8 @@ def layout_of(path: Path, names: Collection[str]) -> Layout:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES * HEADER_SEARCH_LINES))
     splits = {delimiter: _rows(lines, delimiter) for delimiter in DELIMITERS}
     found = [(header, delimiter) for delimiter, rows in splits.items() if (header := _header(rows, names))]
+    if lines and lines[0].strip().strip('"').casefold() in names and not any(named for ((named, *_), _), _ in found):
+        return Layout(NO_DELIMITER, 0, (lines[0].strip().strip('"'),), may_group=False)
     if not found:
         raise GnbanError(f"{path} has no header of two or more columns, separated by commas, semicolons or tabs.")
     (_, skip), delimiter = max(found)
