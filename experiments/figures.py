@@ -17,9 +17,9 @@ from matplotlib.figure import Figure
 
 import gnban_rdl as gnban
 from gnban_rdl.cli.options import training
-from gnban_rdl.report.split import BLOCKS
 
 PUBLISHED = {"trend": 63, "seasonal": 21, "generic": 16}
+COLOURS = {"trend": "#2a9d8f", "seasonal": "#e9a93a", "generic": "#9aa3b2"}
 PARTS = list(PUBLISHED)
 PERCENTILES = (0.99, 0.9, 0.75)
 
@@ -49,7 +49,7 @@ def decomposition_figure(series: dict[str, pd.DataFrame]) -> Figure:
         top.plot(days, np.log1p(rows["forecast"]), "o-", color="darkorange", markersize=3, label="forecast")
         top.set_title(name.replace("\n", ", "), fontsize=10)
         for part in PARTS:
-            bottom.plot(days, rows[part], color=BLOCKS[part][1], label=part)
+            bottom.plot(days, rows[part], color=COLOURS[part], label=part)
         bottom.axhline(0, color="grey", linewidth=0.5)
         bottom.set(xlabel="days ahead", xticks=days[:: len(days) // 8 + 1])
     for axes, label in zip(panels[:, 0], ("log1p of sales", "part, before the softplus"), strict=True):
@@ -61,7 +61,7 @@ def decomposition_figure(series: dict[str, pd.DataFrame]) -> Figure:
 def shares_figure(sizes: pd.DataFrame, percentages: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(11.5, 3.8), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=[4, 5])
-    style = {"color": [BLOCKS[part][1] for part in PARTS], "rot": 0, "fontsize": 7.5}
+    style = {"color": [COLOURS[part] for part in PARTS], "rot": 0, "fontsize": 7.5}
     sizes.plot.bar(ax=left, title="Mean absolute contribution a day", **style)
     percentages.plot.bar(ax=right, title="Share of the total, %", stacked=True, legend=False, width=0.7, **style)
     for bars in right.containers:

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from panels import column
 
-from gnban_rdl.data.panel import Panel, calendar
+from gnban_rdl.data.panel import History
+from gnban_rdl.data.step import Step
 from gnban_rdl.forecasters.protocol import QUANTILES, Prediction
 from gnban_rdl.scoring.outcome import Outcome
 from gnban_rdl.scoring.scorer import Scorer
@@ -13,14 +14,15 @@ HOSTILE = "</script><b>x"
 NODE_LAGS = np.array([[21, 15], [14, 8], *([lag, lag] for lag in range(7, 0, -1))])
 
 
-def make_outcome(target, prediction, actual=None, columns=(), step="day", horizon=None, static=None):
+def make_outcome(target, prediction, actual=None, columns=(), step="day", horizon=None, static=None, **fields):
     """Series n is item `i{n // 2}` of store `A` or `B`; the first item has a hostile name."""
     target = np.asarray(target, np.float32)
     (series, observed), steps = target.shape, prediction.mean.shape[1]
     items = [f"i{n // 2}" if n > 1 else HOSTILE for n in range(series)]
     keys = pd.DataFrame({"store": np.resize(["A", "B"], series), "item": items})
-    dates = calendar(pd.Timestamp("2024-01-01"), observed + steps, step)
-    history = Panel(keys, keys.assign(**(static or {})), step, dates[: observed + (horizon or steps)], target, columns)
+    dates = Step(step).calendar(pd.Timestamp("2024-01-01"), observed + steps)
+    known = dates[: observed + (horizon or steps)]
+    history = History(keys, keys.assign(**(static or {})), step, known, target, columns, **fields)
     baselines, scores = {"naive": np.nan_to_num(target[:, [-1] * steps])}, {}
     if actual is not None:
         actual = np.asarray(actual, np.float32)

@@ -4,7 +4,7 @@ from outcomes import make_outcome
 
 from gnban_rdl.forecasters.protocol import Prediction
 from gnban_rdl.report.comparison import best_and_worst, network, series_mape
-from gnban_rdl.report.views import views_of
+from gnban_rdl.report.gathering import views_of
 
 
 def test_mape_is_given_for_the_model_and_each_baseline():
@@ -21,9 +21,18 @@ def test_an_undefined_mape_is_neither_best_nor_worst():
     assert (list(best), list(worst)) == ([2, 0], [3, 4])
 
 
-def test_linked_series_are_drawn_together_and_the_most_read_is_the_most_central():
-    adjacency = np.tile(np.eye(2), (3, 3)) / 3  # store A's series read each other, and so do store B's
-    adjacency[1::2] = [0, 0.1, 0, 0.8, 0, 0.1]
-    drawn = network(adjacency, views_of(make_outcome(np.ones((6, 1)), Prediction(np.ones((6, 1))))))
-    assert "".join(name[0] for name in drawn["names"]) in ("AAABBB", "BBBAAA")
-    assert drawn["centrality"][0] == ("B · i1", pytest.approx(0.4))
+def links_of(adjacency):
+    return network(adjacency, views_of(make_outcome(np.ones((6, 1)), Prediction(np.ones((6, 1))))))
+
+
+def test_clear_links_are_named_and_the_most_read_series_is_the_most_central():
+    adjacency = np.full((6, 6), 1 / 6)
+    adjacency[2], adjacency[4] = [0.1, 0.1, 0.1, 0.5, 0.1, 0.1], np.eye(6)[4] * 0.4 + 0.1
+    adjacency[5] = [0.12, 0.12, 0.12, 0.4, 0.12, 0.12]
+    found = links_of(adjacency)
+    assert found["links"] == [["A · i1", "B · i1", pytest.approx(3)], ["B · i2", "B · i1", pytest.approx(2.4)]]
+    assert found["centrality"][0] == ["B · i1", pytest.approx(1.5)]
+
+
+def test_nearly_even_weights_are_no_links():
+    assert links_of(np.random.default_rng(0).dirichlet(np.full(6, 500), 6))["links"] == []

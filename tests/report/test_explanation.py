@@ -1,8 +1,11 @@
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
 from outcomes import HOSTILE, NODE_LAGS, full_outcome, make_outcome
 from PIL import Image
+from pypdf import PdfReader
 
 from gnban_rdl import report
 from gnban_rdl.errors import GnbanError
@@ -72,8 +75,30 @@ def test_the_suffix_chooses_the_format(folder, tmp_path):
     with Image.open(tmp_path / "one.png") as picture:
         assert (picture.format, picture.width) == ("PNG", 1300)
     np.testing.assert_allclose(pd.read_csv(tmp_path / "one.csv")["forecast"], explanation.frame["forecast"], 1e-6)
-    with pytest.raises(GnbanError, match=r"one\.pdf"):
-        explanation.save(tmp_path / "one.pdf")
+    with pytest.raises(GnbanError, match=r"one\.doc"):
+        explanation.save(tmp_path / "one.doc")
+
+
+def test_a_picture_holds_the_name_the_sentence_and_the_causes_as_text(folder, tmp_path):
+    explanation = report.explain(folder, {"store": "A", "item": HOSTILE}, tmp_path / "one.svg")
+    text = " ".join(ElementTree.parse(tmp_path / "one.svg").getroot().itertext())
+    assert all(words in text for words in (f"A · {HOSTILE}", explanation.sentence[:60], "Baseline", "price", "1 Mar"))
+    explanation.save(tmp_path / "one.pdf")
+    assert "Baseline" in PdfReader(tmp_path / "one.pdf").pages[0].extract_text()
+
+
+@pytest.mark.parametrize(
+    ("series", "rows"), [(None, range(8)), ({"aisle": "fruit"}, range(4, 8)), ({"store": "B", "item": "i1"}, [3])]
+)
+def test_a_figure_sums_the_series_that_have_the_labels(series, rows):
+    layers = {layer["key"]: layer["values"] for layer in report.figure(OUTCOME, series).specs[0]["data"][0]["values"]}
+    np.testing.assert_allclose(layers["forecast"], OUTCOME.prediction.mean[rows].sum(axis=0), 1e-6)
+    np.testing.assert_allclose(layers["baseline"], OUTCOME.history.target[rows, -28:].sum() / 28, 1e-6)
+
+
+def test_a_figure_of_no_series_is_refused():
+    with pytest.raises(GnbanError, match="No series has store=Z"):
+        report.figure(OUTCOME, {"store": "Z"})
 
 
 def test_a_new_series_of_a_plain_model_with_dollars_in_its_name_is_drawn(tmp_path):

@@ -3,8 +3,8 @@ import pytest
 from outcomes import from_factors, make_outcome
 
 from gnban_rdl.forecasters.protocol import Prediction
+from gnban_rdl.report.gathering import views_of
 from gnban_rdl.report.split import split
-from gnban_rdl.report.views import views_of
 
 
 def shares_of(prediction):
@@ -12,7 +12,7 @@ def shares_of(prediction):
 
 
 def units_of(prediction):
-    return {part.name: part.units for part in shares_of(prediction).parts}
+    return shares_of(prediction).units
 
 
 def test_factors_of_two_and_four_share_the_gain_one_to_two():
@@ -49,4 +49,4 @@ def test_the_papers_additive_parts_add_up_to_its_forecast_in_units():
     parts = dict(zip(("trend", "seasonal", "generic"), np.random.default_rng(0).normal(size=(3, 4, 5)), strict=True))
     mean = np.expm1(np.log1p(np.exp(sum(parts.values()))))
     shares = shares_of(Prediction(mean, parts=parts))
-    np.testing.assert_allclose(shares.level + sum(part.units for part in shares.parts), mean, rtol=1e-4, atol=1e-6)
+    np.testing.assert_allclose(shares.level + sum(shares.units.values()), mean, rtol=1e-4, atol=1e-6)

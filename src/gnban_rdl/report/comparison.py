@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gnban_rdl.report.packing import pack_array, rounded
+from gnban_rdl.data.step import Step
 from gnban_rdl.report.trust import title
 from gnban_rdl.report.views import Views
 from gnban_rdl.scoring.errors import series_errors
@@ -12,7 +12,8 @@ from gnban_rdl.scoring.outcome import Outcome
 
 LEAST_SELLING = 0.8  # MAPE skips steps without a sale, so it misleads where they are common
 EXTREMES = 3
-MOST_NODES = 200
+MOST_LINKS = 20
+CLEAR = 2  # times the weight that a link would have if all were equal
 RANKED = 5
 
 
@@ -26,7 +27,7 @@ def series_mape(outcome: Outcome) -> dict[str, np.ndarray]:
     return {name: series_errors(actual, mean)["mape"].to_numpy() for name, mean in means.items()}
 
 
-def mape_spread(mape: dict[str, np.ndarray], step: str) -> list[dict[str, Any]]:
+def mape_spread(mape: dict[str, np.ndarray], step: Step) -> list[dict[str, Any]]:
     """The 10th, 25th, 50th, 75th and 90th percentile for each model."""
     return [
         {"title": title(name, step), "percentiles": np.nanpercentile(values, [10, 25, 50, 75, 90]).tolist()}
@@ -42,17 +43,19 @@ def best_and_worst(mape: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def network(adjacency: np.ndarray, views: Views) -> dict[str, Any]:
-    """Row i holds the weights with which series i reads the others, so a column's mean is that series' influence."""
-    from scipy.cluster.hierarchy import leaves_list, linkage
+    """Row i holds the weights with which series i reads the others, so a column's mean is that series' influence.
 
-    centrality = adjacency.mean(axis=0)
+    Weights are given as multiples of an even share.
+    """
+    names, weights = views.names(), adjacency / adjacency.mean()
+    readers, sources = np.nonzero((weights >= CLEAR) & ~np.eye(len(weights), dtype=bool))
+    strongest = np.argsort(-weights[readers, sources], kind="stable")[:MOST_LINKS]
+    centrality = weights.mean(axis=0)
     ranked = np.argsort(-centrality, kind="stable")
-    shown = ranked[:MOST_NODES]
-    weights = adjacency[np.ix_(shown, shown)]
-    shown = shown[leaves_list(linkage(np.hstack([weights, weights.T]), "ward", optimal_ordering=True))]
     ends = ranked if len(ranked) <= 2 * RANKED else np.append(ranked[:RANKED], ranked[-RANKED:])
+    pairs = zip(readers[strongest], sources[strongest], strict=True)
     return {
-        "names": views.take(shown).names(),
-        "weights": pack_array(rounded(adjacency[np.ix_(shown, shown)], 10)),
-        "centrality": list(zip(views.take(ends).names(), centrality[ends].tolist(), strict=True)),
+        "clear": CLEAR,
+        "links": [[names[reader], names[source], float(weights[reader, source])] for reader, source in pairs],
+        "centrality": [[names[row], float(centrality[row])] for row in ends],
     }

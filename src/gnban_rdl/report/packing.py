@@ -19,17 +19,18 @@ def rounded(values: np.ndarray, bits: int) -> np.ndarray:
     return ((words + (1 << dropped >> 1)) >> dropped << dropped).view(np.float32)
 
 
-def pack_array(values: np.ndarray) -> dict[str, Any]:
-    """Float32 [rows] or [rows, width], as all first bytes, then all second bytes: like bytes compress better."""
-    planes = np.ascontiguousarray(values, dtype="<f4").reshape(-1, 1).view(np.uint8).T  # [4, values]
-    return {"$floats": _compress(planes.tobytes()), "width": values.shape[1] if values.ndim > 1 else None}
+def pack_array(values: np.ndarray, precise: bool = False) -> dict[str, Any]:
+    """Floats, as all first bytes, then all second bytes and so on: like bytes compress better."""
+    floats = np.ascontiguousarray(values, dtype="<f8" if precise else "<f4")
+    planes = floats.reshape(-1, 1).view(np.uint8).T  # [bytes of a float, values]
+    return {"$floats": _compress(planes.tobytes()), "bytes": floats.itemsize}
 
 
 def pack_json(value: Any) -> dict[str, str]:
     return {"$json": _compress(json.dumps(value).encode())}
 
 
-def pack_labels(labels: pd.Series) -> dict[str, Any]:
+def pack_labels(labels: pd.Series | np.ndarray) -> dict[str, Any]:
     codes, names = pd.factorize(labels)
     return {"names": pack_json(names.tolist()), "codes": pack_array(codes)}
 

@@ -1,83 +1,92 @@
-"""One series' view as a PNG."""
+"""A view's charts as a picture."""
 
+import json
 import textwrap
+from dataclasses import asdict, dataclass
+from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
-import matplotlib as mpl
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from gnban_rdl.report.split import Split, split
+from gnban_rdl.errors import GnbanError
+from gnban_rdl.report.layers import Layer, cause_layers, drawn_arrays, sales_layers, stride
 from gnban_rdl.report.views import Views
-from gnban_rdl.report.words import amount, sentences
+from gnban_rdl.report.words import narrate
+from gnban_rdl.runtime.atomic import replacing
 
-BLUE, INK, GREY = "#2458c6", "#1c2433", "#7c8698"
-STYLE: dict = {
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": GREY,
-    "axes.titlelocation": "left",
-    "axes.titlesize": 11,
-    "date.converter": "concise",
-    "font.size": 9,
-    "legend.frameon": False,
-    "text.parse_math": False,  # a dollar sign in a name stays one
-}
+SUFFIXES = (".png", ".svg", ".pdf")
+WIDTH, HEIGHT, MARGIN = 1000, 360, 16  # of each chart
+PIXELS = 1.3  # for each of those units
+LINE = 140  # characters
 
 
-def save_picture(view: Views, path: Path) -> None:
-    shares, attention = split(view), view.of_kind("attention")
-    heights = [3.0] + [2.6] * bool(shares) + [1.4] * bool(attention)
-    with mpl.rc_context(STYLE):
-        figure = Figure(figsize=(10, sum(heights) + 0.8), layout="constrained")
-        figure.suptitle(f"{view.names()[0]}\n{textwrap.fill(sentences(view)[0], 105)}", x=0.01, ha="left", fontsize=12)
-        panels = iter(figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0])
-        _draw_forecast(next(panels), view)
-        if shares:
-            _draw_parts(next(panels), view, shares)
-        if attention:
-            _draw_attention(next(panels), view)
-        figure.savefig(path, format="png", dpi=130)
+@dataclass(frozen=True, repr=False)
+class Picture:
+    """Shows itself in a notebook."""
+
+    specs: list[dict[str, Any]]  # a Vega specification for each chart, from the top down
+
+    def __repr__(self) -> str:
+        return f"<Picture of {self.specs[0]['title']['text']}>"
+
+    def save(self, path: str | Path) -> None:
+        """Write it to `path`, whose name ends in .png, .svg or .pdf."""
+        path = Path(path)
+        if path.suffix not in SUFFIXES:
+            raise GnbanError(f"Cannot write {path.name}: end its name with .png, .svg or .pdf.")
+        content = self._rendered(path.suffix)
+        with replacing(path) as draft:
+            draft.write_bytes(content)
+
+    def _repr_png_(self) -> bytes:
+        return self._rendered(".png")
+
+    def _rendered(self, suffix: str) -> bytes:
+        import vl_convert
+
+        charts = "".join(
+            f'<g transform="translate(0 {row * HEIGHT})">{vl_convert.vega_to_svg(spec, allowed_base_urls=[])}</g>'
+            for row, spec in enumerate(self.specs)
+        )
+        height = len(self.specs) * HEIGHT
+        svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}">{charts}</svg>'
+        if suffix == ".svg":
+            return svg.encode()
+        return vl_convert.svg_to_png(svg, PIXELS) if suffix == ".png" else vl_convert.svg_to_pdf(svg)
 
 
-def _draw_forecast(axes: Axes, view: Views) -> None:
-    past, dates = (np.array(days, dtype="datetime64[D]") for days in (view.context.past, view.context.dates))
-    axes.plot(past, view.arrays["history"][0], color=GREY, linewidth=1, label="History")
-    for depth, (low, high) in enumerate(view.context.intervals):
-        bounds = view.arrays[f"quantile:{low}"][0], view.arrays[f"quantile:{high}"][0]
-        axes.fill_between(dates, *bounds, color=BLUE, alpha=0.12 * (depth + 1), label=f"{high - low:.0%} interval")
-    axes.plot(dates, view.arrays["forecast"][0], ".-", color=BLUE, label="Forecast")
-    if "actual" in view.arrays:
-        axes.plot(dates, view.arrays["actual"][0], "o", color=INK, markersize=3, label="Actual")
-    axes.set(title=view.context.target, ylim=(0, None))
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+def picture_of(view: Views, name: str) -> Picture:
+    """Of a view of one row."""
+    context, arrays = view.context, {key: array[0] for key, array in drawn_arrays(view).items()}
+    [(sentence, _)] = narrate(view)
+    sales = [layer for layer in sales_layers(view) if np.isfinite(arrays[layer.key]).any()]
+    causes = [layer for layer in cause_layers(view) if arrays[layer.key].any()]
+    signals = {"labels": context.short_dates, "anchor": context.shown, "stride": stride(context)}
+    heading = name if name == context.target else f"{name}: {context.target}"
+    specs = [_spec(sales, arrays, signals, heading, " ".join([sentence, *(context.scenario or [])]))]
+    if causes:
+        signals |= {"labels": context.short_dates[context.shown :], "anchor": 0}
+        specs.append(_spec(causes, arrays, signals, "Why", "What each cause adds to the baseline, or takes from it."))
+    return Picture(specs)
 
 
-def _draw_parts(axes: Axes, view: Views, shares: Split) -> None:
-    steps = np.arange(len(view.context.dates))
-    above, below = np.zeros((2, len(steps)))
-    bars = []
-    for part in shares.parts:
-        units = part.units[0]
-        bars.append(axes.bar(steps, units, bottom=np.where(units > 0, above, below), color=part.colour))
-        above, below = above + units.clip(min=0), below + units.clip(max=0)
-    axes.axhline(0, color=GREY, linewidth=0.8)
-    every = len(steps) // 7 + 1
-    axes.set_xticks(steps[::every], view.context.dates[::every])
-    axes.set_title(f"What each part adds to the usual level of {amount(shares.level.mean())} a {view.context.step}")
-    axes.legend(bars, [part.title for part in shares.parts], loc="upper left", bbox_to_anchor=(1, 1))
+def chart_spec() -> dict[str, Any]:
+    return json.loads(files(__package__).joinpath("assets/chart.json").read_text(encoding="utf-8"))
 
 
-def _draw_attention(axes: Axes, view: Views) -> None:
-    attention, lags = view.of_kind("attention"), np.array(view.context.node_lags)
-    steps = np.arange(1, lags.max() + 1)
-    covers = (lags[:, 1:] <= steps) & (steps <= lags[:, :1])  # [nodes, steps]
-    per_step = np.vstack(list(attention.values())) @ (covers / covers.sum(axis=1, keepdims=True))  # [blocks, steps]
-    shades = per_step / np.maximum(per_step.max(axis=1, keepdims=True), 1e-12)
-    axes.pcolormesh(np.append(0, steps), np.arange(len(attention) + 1), shades, cmap="Blues", vmin=0)
-    axes.set_xscale("function", functions=(lambda lag: np.sqrt(np.abs(lag)), np.square))
-    axes.set_yticks(np.arange(len(attention)) + 0.5, list(attention))
-    axes.set_xticks(np.unique((np.array([0.02, 0.07, 0.25, 0.5, 1]) * steps[-1]).round()))
-    axes.set(xlim=(steps[-1], 0), ylim=(len(attention), 0), xlabel=f"{view.context.step}s before the forecast")
-    axes.set_title(f"Attention per past {view.context.step} (darker is more)")
+def _spec(
+    layers: list[Layer], arrays: dict[str, np.ndarray], signals: dict[str, Any], heading: str, caption: str
+) -> dict[str, Any]:
+    def values(key: str | None) -> list[float | None]:
+        return [None if np.isnan(value) else value for value in arrays[key].tolist()] if key else []
+
+    drawn = [asdict(layer) | {"values": values(layer.key), "lows": values(layer.low)} for layer in layers]
+    spec, signals = chart_spec(), signals | {"room": WIDTH}
+    spec["data"][0]["values"] = drawn
+    spec["signals"] = [
+        signal | {"value": signals[signal["name"]]} if signal["name"] in signals else signal
+        for signal in spec["signals"]
+    ]
+    title = {"text": heading, "subtitle": textwrap.wrap(caption, LINE)}
+    return spec | {"width": WIDTH, "height": HEIGHT, "padding": MARGIN, "background": "white", "title": title}

@@ -6,31 +6,19 @@ import numpy as np
 
 from gnban_rdl.report.views import Views
 
-BLOCKS = {
-    "trend": ("Trend", "#2a9d8f"),
-    "seasonal": ("Seasonal pattern", "#e9a93a"),
-    "generic": ("Other patterns", "#9aa3b2"),
-    "drivers": ("Known columns", "#d1495b"),
-}
-EFFECT_COLOURS = ("#d1495b", "#7b5cc4", "#3e9bd6", "#7aa640", "#d673b1", "#9c6b44", "#e2733a", "#33567d")
 SMALLEST_FACTOR = 1e-12  # stands in for zero, which has no logarithm
 
 
 @dataclass(frozen=True)
-class Part:
-    name: str  # a block's, or `effect:` and a known column's
-    factor: np.ndarray  # [series, dates]
-    units: np.ndarray  # [series, dates]
-    title: str
-    colour: str
-
-
-@dataclass(frozen=True)
 class Split:
-    """The forecast is `level` times all factors, and also `level` plus all units."""
+    """The forecast is `level` times all factors, and also `level` plus all units. All are [series, dates].
 
-    level: np.ndarray  # [series, dates]
-    parts: list[Part]
+    A part has its block's name, or `effect:` and a known column's.
+    """
+
+    level: np.ndarray
+    factors: dict[str, np.ndarray]
+    units: dict[str, np.ndarray]
 
 
 def split(views: Views) -> Split | None:
@@ -43,8 +31,7 @@ def split(views: Views) -> Split | None:
         return None
     if "level" in blocks:
         level = blocks.pop("level")
-        if effects:
-            blocks.pop("drivers", None)
+        blocks.pop("drivers", None)  # the product of the effects
         factors = blocks | {f"effect:{name}": factor for name, factor in effects.items()}
         logs = {name: np.log(np.maximum(factor, SMALLEST_FACTOR)) for name, factor in factors.items()}
     else:
@@ -54,8 +41,5 @@ def split(views: Views) -> Split | None:
         logs = blocks | {"trend": blocks["trend"] - height}
     total = sum(logs.values(), np.zeros_like(level))
     units_per_log = level * np.divide(np.expm1(total), total, out=np.ones_like(total), where=total != 0)
-    looks = BLOCKS | {
-        f"effect:{name}": (name, EFFECT_COLOURS[position % len(EFFECT_COLOURS)])
-        for position, name in enumerate(effects)
-    }
-    return Split(level, [Part(name, np.exp(log), units_per_log * log, *looks[name]) for name, log in logs.items()])
+    factors = {name: np.exp(log) for name, log in logs.items()}
+    return Split(level, factors, {name: units_per_log * log for name, log in logs.items()})

@@ -10,14 +10,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from gnban_rdl.data.step import Step
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.report.packing import rounded
-from gnban_rdl.report.views import Context, Views
+from gnban_rdl.report.views import Context, Views, matching
 
 FILE = "explain.parquet"
-LABEL = "label:"
+LABEL, FACT = "label:", "fact:"
 ROWS_PER_GROUP = 4096
-ATTENTION_BITS = 7  # within 0.4%; the weights are half of all values, and are only ever drawn
+ATTENTION_BITS = 7  # within 0.4%; the weights are half of all values
 
 
 def write_views(views: Views, folder: Path) -> None:
@@ -32,6 +33,7 @@ def write_views(views: Views, folder: Path) -> None:
 def _table(views: Views) -> pa.Table:
     columns = {LABEL + name: pa.array(values, pa.string()) for name, values in views.labels.items()}
     columns["total"] = pa.array(views.arrays["forecast"].sum(axis=1))
+    columns |= {FACT + name: pa.array(values) for name, values in views.facts.items()}
     for name, array in views.arrays.items():
         values = rounded(array, ATTENTION_BITS) if name.startswith("attention:") else array
         columns[name] = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
@@ -45,25 +47,22 @@ def read_view(folder: Path, series: Mapping[str, object] | None) -> Views:
         raise GnbanError(f"{folder} has no {FILE}: name the output folder of a forecast.")
     try:
         with pq.ParquetFile(path) as file:
-            context = Context(**json.loads(file.schema_arrow.metadata[b"context"]))
+            stored = json.loads(file.schema_arrow.metadata[b"context"])
+            context = Context(**stored | {"step": Step(stored["step"])})
             columns = [name for name in file.schema_arrow.names if name.startswith(LABEL)]
             labels = file.read(columns).to_pandas().rename(columns=lambda name: name.removeprefix(LABEL))
             row = _find(labels, series, context.ids) if series else int(np.argmax(file.read(["total"])["total"]))
             table = file.read_row_group(row // ROWS_PER_GROUP).slice(row % ROWS_PER_GROUP, 1)
-    except (pa.ArrowException, OSError) as error:
-        raise GnbanError(f"{path} is damaged: run the forecast again.") from error
-    table = table.drop_columns([*columns, "total"])
+    except (pa.ArrowException, OSError, TypeError, KeyError) as error:
+        raise GnbanError(f"{path} is damaged or from another version: run the forecast again.") from error
+    facts = {name.removeprefix(FACT): table[name].to_numpy() for name in table.column_names if name.startswith(FACT)}
+    table = table.drop_columns([*columns, "total", *(FACT + name for name in facts)])
     arrays = {name: table[name][0].values.to_numpy()[None] for name in table.column_names}
-    return Views(context, labels.iloc[[row]].reset_index(drop=True), arrays)
+    return Views(context, labels.iloc[[row]].reset_index(drop=True), arrays, facts)
 
 
 def _find(labels: pd.DataFrame, series: Mapping[str, object], ids: list[str]) -> int:
-    chosen = np.ones(len(labels), dtype=bool)
-    for column, value in series.items():
-        if column not in labels:
-            raise GnbanError(f"No column {column!r} names a series here: use {', '.join(ids)}.")
-        chosen &= (labels[column] == str(value)).to_numpy()
-    rows = np.flatnonzero(chosen)
+    rows = matching(labels, series, ids)
     if len(rows) == 1:
         return int(rows[0])
     asked = ",".join(f"{column}={value}" for column, value in series.items())

@@ -1,85 +1,126 @@
-"""A forecast in one sentence."""
+"""A forecast in a sentence, and its causes in the user's words."""
+
+import math
 
 import numpy as np
 
-from gnban_rdl.data.columns import NO_LABEL
-from gnban_rdl.report.split import Part, split
-from gnban_rdl.report.views import RECENT, Views
+from gnban_rdl.report import dates
+from gnban_rdl.report.causes import peak, same
+from gnban_rdl.report.figures import LEVEL, figures_of
+from gnban_rdl.report.record import STATES
+from gnban_rdl.report.views import Context, Views
 
-CAUSES = {
-    "trend": "the trend",
-    "seasonal": "the seasonal pattern",
-    "generic": "other patterns in its history",
-    "drivers": "the known columns",
+PATTERNS = {LEVEL: "the level and trend", "seasonal": "the seasonal pattern"}
+TITLES = PATTERNS | {
+    "effect:neighbours": "the neighbours' prices and promotions",
 }
-CLOSE = 0.03  # a smaller change is not worth a cause
+CLOSE = 0.03  # a smaller share of the baseline is not worth a cause
+CRYPTIC = 3  # a label of so few characters needs its column's name
+VALUE_DIGITS = 6  # float32 holds no more
 
 
-def amount(value: float) -> str:
-    if abs(value) >= 1e6:
-        return f"{value / 1e6:,.2f}M"
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 2):.3g}"
+def title(cause: str) -> str:
+    return TITLES.get(cause, cause.removeprefix("effect:"))
 
 
-def span(steps: int, step: str) -> str:
-    return f"{steps} {step}{'s' * (steps != 1)}"
+def amount(value: float, sign: str = "") -> str:
+    """In full, without trailing zeros."""
+    return f"{value:{sign},.6f}".rstrip("0").rstrip(".")
 
 
-def sentences(views: Views) -> list[str]:
-    totals, recent = views.arrays["forecast"].sum(axis=1, dtype=np.float64), views.recent()
-    period = span(len(views.context.dates), views.context.step)
-    # The paper's parts have no level that means "usual", so they are set against recent sales too.
-    shares = split(views) if "part:level" in views.arrays else None
-    lines = []
-    for row, total in enumerate(totals):
-        if shares is None:
-            verdict = _against_recent(total, recent[row], span(RECENT[views.context.step], views.context.step))
-        else:
-            verdict = _against_level(views, row, total, shares.level[row].sum(), shares.parts)
-        lines.append(f"{amount(total)} over {period}: {verdict}.")
-    return lines
+def narrate(views: Views) -> list[tuple[str, dict[str, str]]]:
+    """For each row: its sentence, and what each cause that moves it stands for."""
+    figures = {name: values.tolist() for name, values in figures_of(views).items()}
+    peaks = {name: peak(units) for name, units in views.of_kind("cause").items()}
+    told = []
+    for row in range(len(views)):
+        own = {name: values[row] for name, values in figures.items()}
+        moving = [name for name in (*peaks, LEVEL) if own.get(f"cause:{name}")]
+        causes = {name: _known_cause(views, row, name, peaks) or title(name) for name in moving}
+        told.append((_sentence(views, row, own, causes), causes))
+    return told
 
 
-def _distance(total: float, reference: float) -> str:
-    change = total / reference - 1
-    if abs(change) < CLOSE:
-        return "close to"
-    return f"{change + 1:,.1f} times" if change >= 1 else f"{abs(change):.0%} {'above' if change > 0 else 'below'}"
+def _sentence(views: Views, row: int, figures: dict[str, float], causes: dict[str, str]) -> str:
+    context, state = views.context, _state(views, row)
+    forecast, baseline = figures["forecast"], figures["baseline"]
+    opening = f"{amount(forecast)} over {context.step.span(context.ahead)}"
+    recent = f"the last {context.step.span(context.recent)}"
+    if "before" in figures:
+        effect = f"{amount(figures['effect'], '+')} against" if figures["effect"] else "the same as"
+        return f"Scenario: {opening}, {effect} {amount(figures['before'])} without the changes.{state}"
+    if not baseline > 0:
+        lack = f" There was no sale in {recent}." if baseline == 0 else f" The sales of {recent} are unknown."
+        return f"{opening}.{state or lack}"
+    comparison = f"{_distance(forecast, baseline)} the baseline of {amount(baseline)} (the rate of {recent})"
+    return f"{opening}, {comparison}.{state or _reasons(figures, causes)}"
 
 
-def _against_recent(total: float, recent: float, period: str) -> str:
-    if np.isnan(recent):
-        return "it has no recent sales data to compare with"
-    if recent == 0:
-        return f"it sold nothing in the last {period}"
-    return f"{_distance(total, recent)} its rate in the last {period}"
+def _distance(forecast: float, baseline: float) -> str:
+    change = (forecast - baseline) / baseline
+    percent = math.floor(100 * abs(change) + 0.5)  # halves round up, as on the page
+    return f"{percent:,}% {'above' if change > 0 else 'below'}" if percent else "level with"
 
 
-def _against_level(views: Views, row: int, total: float, level: float, parts: list[Part]) -> str:
-    if level <= 0:
-        return "its usual level is zero"
-    verdict = f"{_distance(total, level)} its usual level"
-    if abs(total / level - 1) < CLOSE:
-        return verdict
-    pushes = np.array([part.units[row].sum() for part in parts]) * np.sign(total - level)
-    how = "mostly from" if pushes.max() > pushes.clip(min=0).sum() / 2 else "led by"
-    return f"{verdict}, {how} {_cause(views, row, parts[pushes.argmax()], np.sign(total - level))}"
+def _state(views: Views, row: int) -> str:
+    if "state" not in views.facts:
+        return ""
+    first, last = views.facts["first_sale"][row], views.facts["last_sale"][row]
+    match STATES[int(views.facts["state"][row])]:
+        case "new" if np.isnan(first):
+            return " It is new: it has not sold yet."
+        case "new":
+            return f" It is new: its first sale is dated {views.context.full_date(first)}."
+        case "dormant":
+            return f" It is dormant: its last sale is dated {views.context.full_date(last)}."
+        case "ended":
+            return " It has ended."
+        case "closed":
+            return " It is closed throughout."
+    return ""
 
 
-def _cause(views: Views, row: int, part: Part, direction: float) -> str:
-    """Name a known column by what it holds on the step where it pushes hardest."""
-    if part.name in CAUSES:
-        return CAUSES[part.name]
-    column, known = part.title, views.arrays.get(f"known:{part.title}")
-    value = np.nan if known is None else known[row, (part.units[row] * direction).argmax()]
-    if known is None or np.isnan(value):
-        return column
-    if column in views.context.categories:
-        label = views.context.categories[column][int(value)]
-        return column if label == NO_LABEL else f"{column} ({label})"
-    before = views.arrays[f"before:{column}"][row, 0]
-    if np.isin(known[row], (0, 1)).all() and not before > 1:
-        return column if value else f"{views.context.step}s without {column}"
-    if np.isnan(before) or np.isclose(value, before, rtol=0.005):
-        return column
-    return f"the {'lower' if value < before else 'higher'} {column} ({amount(value)}, from {amount(before)})"
+def _reasons(figures: dict[str, float], causes: dict[str, str]) -> str:
+    """The largest push in the direction of the change, and the largest of a known column if that is another."""
+    units = {name: figures[f"cause:{name}"] for name in causes}
+    least, change = CLOSE * figures["baseline"], figures["change"]
+    main = max(units, key=lambda name: units[name] * change) if units and abs(change) >= least else None
+    known = max((name for name in units if name not in PATTERNS), key=lambda name: abs(units[name]), default=None)
+    said = {"Largest cause": main}
+    if known and known != main and abs(units[known]) >= least:
+        said["Also" if main else "Within that"] = known
+    return "".join(f" {lead}: {causes[name]} ({amount(units[name], '+')})." for lead, name in said.items() if name)
+
+
+def _known_cause(views: Views, row: int, name: str, peaks: dict[str, np.ndarray]) -> str | None:
+    """A known column by what it holds and when. None for a pattern, or where a group's series hold different values."""
+    context, known = views.context, views.arrays.get(f"known:{name}")
+    if known is None or np.isnan(value := known[row, peaks[name][row]]):
+        return None
+    values, column = known[row], title(name)
+    if labels := context.categories.get(name):
+        if not (label := labels[int(value)]):
+            return None
+        cryptic = len(label) <= CRYPTIC or label.lower() in ("true", "false")
+        others = any(labels[int(code)] for code in set(values[values >= 0].tolist()) - {value})
+        return f"{f'{column} ' * cryptic}{label}, {_when(context, values == value)}{', among others' * others}"
+    if np.isnan(was := views.facts[f"was:{name}"][row]):
+        return None
+    if name in context.flags:
+        if np.isnan(values).any():
+            return None
+        if not was and values.any():
+            return f"{column}, {_when(context, values == 1)}"
+        ahead = f"{values.sum():.0f} of {context.step.span(context.ahead)}"
+        return f"{column} on {ahead}, after {was:.0f} of the last {context.recent}"
+    holds = values == value
+    others = not (holds | same(values, was)).all()
+    return f"{column} {_value(value)} from {_value(was)}, {_when(context, holds)}{', among other changes' * others}"
+
+
+def _value(value: float) -> str:
+    return amount(float(f"{value:.{VALUE_DIGITS}g}"))
+
+
+def _when(context: Context, chosen: np.ndarray) -> str:
+    return dates.when(chosen.nonzero()[0].tolist(), context.short_dates[context.shown :], context.step)

@@ -1,120 +1,181 @@
-// The searchable table of series, within the group that the totals are drilled down to.
+// The lists of series, within the group that the address names.
 
-const trail = []; // [column, label] for each step down
-const dialog = document.getElementById("dialog");
-const search = document.getElementById("search");
-const inGroup = (holder, row) => trail.every(([column, label]) => labelOf(holder, column, row) === label);
+const labelsOf = (columns, row) => columns.map((column) => [column, series.label(column, row)]);
+const attributeColumns = () => series.columns.filter((column) => !context.ids.includes(column));
+const joined = (labels) => present(labels.map(([column, label]) => spelled(column, label))).join(" · ");
+const nameOf = (row) => joined(labelsOf(context.ids, row)) || context.target;
+const seriesKey = (labels) => `series ${JSON.stringify(labels)}`;
+const groupName = (steps) => steps.map(([column, label]) => `${column}: ${label || "(none)"}`).join(" › ");
 
-// The columns that series and groups share; `read(name, row)` gives one of a row's totals.
-function totalColumns(read, scored) {
-  return [
-    { key: "forecast", title: "Forecast", cell: (row) => number(read("forecast", row)) },
-    {
-      key: "change",
-      title: "Against recent",
-      cell: (row) => change(read("forecast", row) - read("recent", row), read("recent", row)),
+// What says which list is meant, for the links that stay within it.
+const listAddress = () => [...prefixed("in.", trail()), ...["list", "q", "rows"].map((key) => [key, asked(key)])];
+const seriesAddress = (row) => to("series", prefixed("is.", labelsOf(context.ids, row)), listAddress());
+const seriesLink = (row) => link(nameOf(row), seriesAddress(row), seriesKey(labelsOf(context.ids, row)));
+
+const stockoutColumns = () => [
+  { title: "State", value: (row) => (series.numbers.run_open[row] ? "open" : "over") },
+  { title: "No sale from", value: (row) => series.text("since", row) },
+  figure(series, "run", capital(context.plural)),
+  {
+    title: "Before that, sold on",
+    value: (row) => `${series.numbers.run_selling[row]} of ${span(series.numbers.run_seen[row])}`,
+  },
+  figure(series, "lost", "Lost at that rate"),
+];
+
+// The first is the one that the page opens with. `sizes` sort a list, one after the other.
+function lists() {
+  const { numbers } = series;
+  const inState = (state, title, text) =>
+    series.texts.state.names.includes(state) && {
+      id: state,
+      title,
+      note: text,
+      holds: (row) => series.text("state", row) === state,
+    };
+  return present([
+    numbers["orders:demand"] && {
+      id: "orders",
+      title: "Orders",
+      sizes: ["orders:order", "orders:order_up_to"],
+      note: `Demand over the lead time and the review, in ${context.plural}, plus safety stock is the level to order up to.`,
+      columns: orderColumns,
     },
-    ...(scored
-      ? [
-          { key: "actual", title: "Actual", cell: (row) => number(read("actual", row)) },
-          { key: "bias", title: "Miss", cell: (row) => change(read("bias", row), read("actual", row)) },
-        ]
-      : []),
+    numbers["elasticity:elasticity"] && {
+      id: "price",
+      title: "Price response",
+      sizes: ["elasticity:elasticity"],
+      note: "How units follow the price, the strongest first. What is not from a series' own data is from others like it.",
+      columns: priceColumns,
+    },
+    numbers.effect && {
+      id: "effects",
+      title: "Biggest effects",
+      sizes: ["effect"],
+      note: "By the effect of the changes.",
+    },
+    { id: "largest", title: "Largest", note: "By forecast." },
+    numbers.miss && { id: "misses", title: "Biggest misses", sizes: ["miss"], note: "By forecast minus actual." },
+    {
+      id: "changes",
+      title: "Biggest changes",
+      sizes: ["change"],
+      note: `By forecast minus baseline, which is the rate of the last ${context.recent}.`,
+      columns:
+        context.scenario && (() => present([figure(series, "forecast", forecastTitle()), changeColumns(series)])),
+    },
+    {
+      id: "stockouts",
+      title: "Suspected stock-outs",
+      sizes: ["run_open", "lost"],
+      holds: (row) => numbers.run[row] > 0,
+      note: data.stockoutRule,
+      columns: stockoutColumns,
+    },
+    inState("new", "New", `They have not sold yet, or first sold in the last ${context.recent}.`),
+    inState("dormant", "Dormant", "They have not sold for a long time."),
+    inState("ended", "Ended", "Their last selling day has passed."),
+    inState("closed", "Closed", "They are closed throughout the forecast."),
+  ]);
+}
+
+const chosenList = () => lists().find(({ id }) => id === asked("list")) ?? lists()[0];
+
+function listedRows() {
+  const { sizes = [], holds = () => true } = chosenList();
+  const [rank, group] = [searcher(series, asked("q") ?? ""), trail()];
+  const ranks = range(series.count).map((row) => (holds(row) && series.has(group, row) ? rank(row) : -1));
+  const keys = [ranks, ...present([...sizes, "forecast"].map((name) => series.numbers[name]))];
+  function compare(a, b) {
+    for (const key of keys) {
+      const gap = (Math.abs(key[b]) || 0) - (Math.abs(key[a]) || 0);
+      if (gap) return gap;
+    }
+    return 0;
+  }
+  return range(series.count)
+    .filter((row) => ranks[row] >= 0)
+    .sort(compare);
+}
+
+function sparkline({ arrays }) {
+  const [width, height] = [110, 24];
+  const past = arrays.history.slice(-Math.max(context.ahead, PHONE_HISTORY));
+  const top = Math.max(...present([past, arrays.forecast])) || 1;
+  const point = (value, step) =>
+    Number.isFinite(value)
+      ? `${(width * step) / (past.length + context.ahead)},${height - 1 - ((height - 2) * value) / top}`
+      : "";
+  const line = (values, first, stroke) =>
+    svg("polyline", { points: values.map((value, i) => point(value, first + i)).join(" "), stroke, fill: "none" });
+  return svg(
+    "svg",
+    { width, height, "aria-hidden": true },
+    line(past, 0, GREY),
+    line(arrays.forecast, past.length, BLUE),
+  );
+}
+
+const badges = (row) =>
+  present([series.text("state", row), series.numbers["what_if:unusual"]?.[row] && "unusual value"]).map((text) =>
+    el("span", { class: "badge" }, text),
+  );
+
+async function seriesTable(rows, list) {
+  const shown = rows.slice(0, shownRows());
+  const details = new Map(await Promise.all(shown.map(async (row) => [row, await series.detail(row)])));
+  const name = (row) => [seriesLink(row), badges(row), el("small", {}, joined(labelsOf(attributeColumns(), row)))];
+  const labels = [
+    ...series.columns.map((column) => ({ title: column, value: (row) => series.label(column, row) })),
+    { title: "Status", value: (row) => series.text("state", row) },
   ];
+  const figures = list.columns ? list.columns() : usualColumns(series, rows);
+  const spark = {
+    title: "Recent and forecast",
+    kind: "spark",
+    cell: (row) => details.get(row) && sparkline(details.get(row)),
+  };
+  return longGrid([{ title: "Series", cell: name }, spark, ...figures], rows, labels, list.title);
 }
 
-const lists = [
-  { title: "Largest", key: "forecast", size: (row) => numbers.forecast[row], note: "By forecast." },
-  numbers.actual && {
-    title: "Biggest misses",
-    key: "bias",
-    size: (row) => Math.abs(numbers.bias[row]),
-    note: `By forecast minus actual, over the ${context.step}s with an actual.`,
-  },
-  {
-    title: "Biggest changes",
-    key: "change",
-    size: (row) => Math.abs(numbers.forecast[row] - numbers.recent[row]),
-    note: `By the gap between the forecast and the rate of the last ${span(data.recentSteps)}.`,
-  },
-  {
-    title: "Suspected stock-outs",
-    key: "lost",
-    size: (row) => numbers.lost[row],
-    holds: (row) => numbers.run[row] > 0,
-    note: data.stockoutRule,
-    columns: [
-      { key: "run", title: "Without a sale", cell: (row) => span(numbers.run[row]) },
-      { key: "since", title: "From", cell: (row) => longDate(allDates[numbers.runStart[row]]) },
-      { key: "lost", title: "Sales lost, about", cell: (row) => number(numbers.lost[row]) },
-    ],
-  },
-].filter((list) => list);
-let chosenList = lists[0];
-
-function openSeries(row) {
-  fill("#series", seriesView(row));
-  dialog.showModal();
-  dialog.scrollTop = 0;
+async function listResults() {
+  const [rows, chosen] = [listedRows(), chosenList()];
+  const choice = ({ id, title }) => chip(title, changed({ list: id, rows: null }), `list ${id}`, id === chosen.id);
+  return present([
+    el("div", { class: "chips controls" }, lists().map(choice)),
+    el(
+      "p",
+      { class: "note", role: "status" },
+      `${number(rows.length)} series${asked("q") ? ` for “${asked("q")}”` : ""}. ${chosen.note}`,
+    ),
+    rows.length ? await seriesTable(rows, chosen) : el("p", { class: "empty" }, "No series to show."),
+    series.count < context.series &&
+      note(`To stay small, this page lists the ${number(series.count)} most notable series. The totals cover all.`),
+  ]);
 }
 
-const searched = table.labels.map(({ names }, i) => names.map((name) => spelled(table.columns[i], name).toLowerCase()));
-
-// Every word must occur in one of a series' labels.
-function matcher(query) {
-  const words = query
-    .toLowerCase()
-    .split(/\s+/)
-    .filter((word) => word && word !== "·");
-  const hits = words.map((word) => searched.map((names) => names.map((name) => name.includes(word))));
-  return (row) => hits.every((columns) => columns.some((found, i) => found[table.labels[i].codes[row]]));
-}
-
-function sparkline(row) {
-  if (row >= views.count) return null;
-  const forecast = views.forecast(row),
-    history = views.history(row).slice(-Math.max(forecast.length, 28));
-  const pitch = 120 / (history.length + forecast.length),
-    top = largest([...history, ...forecast]) || 1;
-  const draw = (values, first, colour) =>
-    drawLine(
-      { values, colour, weight: 1.2 },
-      (i) => (first + i) * pitch,
-      (value) => 24 - (22 * value) / top,
-      pitch,
-    );
-  return svg("svg", { width: 120, height: 26 }, draw(history, 0, GREY), draw(forecast, history.length, BLUE));
-}
-
-function showList() {
-  const { key, size, holds = () => true, columns: own } = chosenList;
-  const matches = matcher(search.value);
-  const order = (row) => size(row) || 0;
-  const rows = range(table.count)
-    .filter((row) => holds(row) && inGroup(table, row) && matches(row))
-    .sort((a, b) => order(b) - order(a));
-  const totals = totalColumns((name, row) => numbers[name][row], numbers.actual);
-  const columns = [
-    { title: "Series", cell: (row) => [nameOf(row), el("small", { class: "below" }, attributesOf(row))] },
-    { title: "Recent and forecast", minor: true, cell: sparkline },
-    ...(own ? [totals[0], ...own] : totals).map((column) => ({
-      ...column,
-      minor: ![key === "forecast" ? "change" : key, "forecast"].includes(column.key),
-    })),
-  ];
-  const group = trail.length ? ` in ${trail.map(([, label]) => label).join(" › ")}` : "";
-  fill(
-    "#lists",
-    lists.map((list) =>
-      chip(list.title, list === chosenList, () => {
-        chosenList = list;
-        showList();
+async function listView() {
+  const results = el("div", { id: "results" }, await listResults());
+  const input = ({ target }) => {
+    history.replaceState(null, "", changed({ q: target.value, rows: null }));
+    inTurn(async () => results.replaceChildren(...(await listResults())));
+  };
+  const label = "Search by id or attribute";
+  return [
+    trail().length > 0 && crumbs("list"),
+    el(
+      "div",
+      { class: "title" },
+      heading(trail().length ? `Series in ${groupName(trail())}` : "Which series deserve a look?"),
+      el("input", {
+        type: "search",
+        class: "controls",
+        placeholder: label,
+        "aria-label": label,
+        value: asked("q") ?? "",
+        input,
       }),
     ),
-  );
-  fill("#list-note", `${number(rows.length)} series${group}. ${chosenList.note}`);
-  fill("#list", rows.length ? longGrid(columns, rows, openSeries) : el("p", { class: "empty" }, "No series to show."));
+    results,
+  ];
 }
-
-search.oninput = showList;
-dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());

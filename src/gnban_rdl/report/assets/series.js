@@ -1,128 +1,72 @@
-// One series' view. `row` counts in the table, whose first rows have charts.
+// One series, with the way to its neighbours in the list that it was opened from.
 
-const numbers = table.numbers;
-const attributeColumns = table.columns.filter((column) => !context.ids.includes(column));
-const listed = (texts) => texts.filter((text) => text).join(" · ");
-const describedBy = (columns) => (row) => listed(columns.map((column) => spelled(column, labelOf(table, column, row))));
-const nameOf = describedBy(context.ids),
-  attributesOf = describedBy(attributeColumns);
-
-function seriesChart(row, options = {}) {
-  return salesChart({
-    history: views.history(row),
-    forecast: views.forecast(row),
-    actual: views.actual?.(row),
-    bands: views.bands.map(({ width, low, high }) => ({ width, low: low(row), high: high(row) })),
-    stockout: numbers.run[row] > 0 && { first: numbers.runStart[row], length: numbers.run[row] },
-    ...options,
-  });
-}
-
-function seriesFacts(row) {
-  const fact = (label, value) => el("div", {}, el("dt", {}, label), el("dd", {}, value));
+function seriesControls(row) {
+  const rows = listedRows();
+  const at = rows.indexOf(row);
+  const neighbour = (text, key, other) =>
+    other === undefined ? el("span", { class: "off" }, text) : link(text, seriesAddress(other), key);
+  const enough = at >= shownRows() ? [["rows", at + 1]] : []; // so that the list shows this row
+  const back = to(
+    "list",
+    listAddress().filter(([key]) => key !== "rows" || !enough.length),
+    enough,
+  );
   return el(
-    "dl",
-    { class: "facts small" },
-    fact("Forecast", number(numbers.forecast[row])),
-    fact(`At the last ${span(data.recentSteps)}' rate`, number(numbers.recent[row])),
-    numbers.actual && [
-      fact("Actual", number(numbers.actual[row])),
-      fact(`Miss on known ${context.step}s`, change(numbers.bias[row], numbers.actual[row])),
+    "nav",
+    { class: "toolbar controls stepper", "aria-label": "This list" },
+    at >= 0 && [
+      neighbour("‹ Previous", "previous", rows[at - 1]),
+      el("span", { class: "note" }, `${chosenList().title}: ${number(at + 1)} of ${number(rows.length)}`),
+      neighbour("Next ›", "next", rows[at + 1]),
     ],
+    link("✕", back, "close", { class: "close", "aria-label": "Close" }),
   );
 }
 
-function knownValue(part, row, step) {
-  const value = part.known?.(row)[step];
-  if (!Number.isFinite(value)) return "";
-  return Object.hasOwn(context.categories, part.title) ? context.categories[part.title][value] : number(value);
-}
-
-function partsPanel(row) {
-  const level = views.level(row),
-    forecast = views.forecast(row);
-  const parts = views.parts.map((part) => ({ ...part, values: part.units(row), factors: part.factor(row) }));
-  const describe = (part, step) => [part.title, knownValue(part, row, step)].filter((text) => text).join(": ");
-  const both = (part, step) => [signed(part.values[step]), el("small", {}, `×${twoDecimals(part.factors[step])}`)];
-  const tip = (step) => [
-    longDate(context.dates[step]),
-    [
-      [null, "Usual level", number(level[step])],
-      ...parts.map((part) => [part.colour, describe(part, step), both(part, step)]),
-      [null, "Forecast", number(forecast[step])],
-    ],
-  ];
-  const daily = grid(
-    [
-      { title: "Date", cell: (step) => longDate(context.dates[step]) },
-      { title: "Usual level", cell: (step) => number(level[step]) },
-      ...parts.map((part) => ({ title: part.title, cell: (step) => both(part, step) })),
-      { title: "Forecast", cell: (step) => number(forecast[step]) },
-    ],
-    range(forecast.length),
-  );
-  return [
-    el(
-      "div",
-      { class: "columns wide-first" },
-      panel(
-        `Why, ${context.step} by ${context.step}`,
-        "What each part adds to the usual level, or takes from it.",
-        legend(parts),
-        stepChart({ labels: context.dates.map(shortDate), tip, bars: parts }),
-      ),
-      panel(
-        "Why, in total",
-        "Learned patterns, not proven causes.",
-        partBars(
-          sum(level),
-          parts.map((part) => sum(part.values)),
-        ),
-      ),
-    ),
-    el("details", {}, el("summary", {}, "Every part as units and as a factor"), el("div", { class: "scroll" }, daily)),
-  ];
-}
-
-function attentionPanel(row) {
-  const blocks = views.attention.map((block) => ({ ...block, weights: block.weights(row) }));
-  if (!blocks.some((block) => sum(block.weights) > 0)) return null;
-  return panel(
-    `Which past ${context.step}s it looked at`,
-    `The deeper the colour, the more attention a part paid to that ${context.step}.`,
-    attentionChart(blocks),
+function stockoutWarning(row) {
+  const { run: length, run_open, run_selling, run_seen, lost } = series.numbers;
+  return (
+    length[row] > 0 &&
+    warning(
+      `Suspected stock-out, ${run_open[row] ? "still open" : "now over"}: no sale for ${span(length[row])} from `,
+      `${series.text("since", row)}. Before that it sold on ${run_selling[row]} of ${span(run_seen[row])}, `,
+      `and at that rate it would have sold ${number(lost[row])}.`,
+    )
   );
 }
 
-function explainCommand(row) {
-  const series = context.ids.map((column) => `${column}=${labelOf(table, column, row)}`).join(",");
+function withoutCharts(labels) {
+  const name = labels.map((pair) => pair.join("=")).join(",");
+  if (run !== data.runs[0])
+    return note("This page holds no charts for this series. Its forecast is in forecast.parquet.");
   return [
     note("This page holds no charts for this series. For its full view, run this in the report's folder:"),
-    el("pre", {}, `gnban explain . --series '${series.replaceAll("'", "'\\''")}'`),
+    el("pre", {}, `gnban explain . --series '${name.replaceAll("'", "'\\''")}'`),
   ];
 }
 
-function seriesView(row) {
-  const full = row < views.count,
-    start = numbers.runStart[row],
-    run = numbers.run[row];
+async function seriesView() {
+  const wanted = askedLabels("is.");
+  const row = data.single ? 0 : range(series.count).find((row) => series.has(wanted, row));
+  if (row === undefined) {
+    return [seriesControls(row), heading(joined(wanted)), note("This page does not list such a series.")];
+  }
+  const [detail, ids] = [await series.detail(row), labelsOf(context.ids, row)];
+  const plan = (title, columns) => columns.length > 0 && panel(title, null, tiles(...asTiles(columns, row)));
   return [
-    el("h2", { class: "name" }, nameOf(row)),
+    !data.single && seriesControls(row),
+    heading([nameOf(row), badges(row)]),
     note(
-      listed([
-        `${context.target}, ${between(context.dates[0], context.dates.at(-1))}`,
-        ...attributeColumns.map((column) => `${column}: ${labelOf(table, column, row)}`),
-      ]),
+      labelsOf(attributeColumns(), row)
+        .map((pair) => groupName([pair]))
+        .join(" · "),
     ),
-    full && el("p", { class: "lead" }, views.sentences[row]),
-    run > 0 &&
-      el(
-        "p",
-        { class: "warning" },
-        `Suspected stock-out: no sale for ${span(run)} from ${longDate(allDates[start])}, ` +
-          `where its earlier rate would have sold ${number(numbers.lost[row])}.`,
-      ),
-    seriesFacts(row),
-    full ? [seriesChart(row), views.level && partsPanel(row), attentionPanel(row)] : explainCommand(row),
+    detail && lead(detail.sentence),
+    stockoutWarning(row),
+    figureTiles(series, row),
+    detail ? salesChart(series, detail, nameOf(row)) : withoutCharts(ids),
+    plan("Order", orderColumns()),
+    plan("Price response", priceColumns()),
+    detail && [causesPanels(series, row, detail), stepTable(series, row, detail, nameOf(row), ids)],
   ];
 }

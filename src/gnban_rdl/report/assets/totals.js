@@ -1,114 +1,88 @@
-// Totals, and the drill-down through the static columns.
+// Totals, and the way down through the static columns.
 
-const cubesWith = (columns) => data.cubes.filter((cube) => columns.every((column) => cube.columns.includes(column)));
-const trailColumns = () => trail.map(([column]) => column);
-const cellsOf = (cube) => range(cube.count).filter((cell) => inGroup(cube, cell));
+const rowsOf = (level, steps) =>
+  range(level.count)
+    .map((i) => level.first + i)
+    .filter((row) => groups.has(steps, row));
+const finer = (level) => level.finer.map(([column, index]) => ({ column, level: run.levels[index] }));
 
-// Step by step over the cells; a step that no cell knows stays NaN.
-function addUp(cube, name, cells) {
-  const rows = cells.map(cube.sums[name]);
-  return rows.reduce((total, row) => total.map((value, i) => (Number.isNaN(value) ? row[i] : value + (row[i] || 0))));
-}
-
-function totalOf(cube, name, cells) {
-  const steps = addUp(cube, name, cells);
-  return steps.every(Number.isNaN) ? NaN : sum(steps);
-}
-
-function groupsBy(column) {
-  const [cube] = cubesWith([...trailColumns(), column]);
-  const groups = Map.groupBy(cellsOf(cube), (cell) => labelOf(cube, column, cell));
-  return [...groups].map(([label, cells]) => ({ label, total: (name) => totalOf(cube, name, cells) }));
-}
-
-function showBreakdown(chosen) {
-  const candidates = [...new Set(cubesWith(trailColumns()).flatMap((cube) => cube.columns))];
-  const options = candidates
-    .map((column) => ({ column, groups: groupsBy(column) }))
-    .filter(({ groups }) => groups.length > 1)
-    .sort((a, b) => a.groups.length - b.groups.length);
-  if (!options.length) return fill("#breakdown");
-  const { column, groups } = options.find((option) => option.column === chosen) ?? options[0];
-  const rows = groups.map((group) => ({ ...group, size: group.total("forecast") })).sort((a, b) => b.size - a.size);
-  const columns = [
-    { title: column, cell: (group) => group.label || "(none)" },
-    ...totalColumns((name, group) => group.total(name), views.actual).map((entry) => ({
-      ...entry,
-      minor: ["actual", "bias"].includes(entry.key),
-    })),
-  ];
-  const descend = (group) => {
-    trail.push([column, group.label]);
-    showTotals();
-  };
-  fill(
-    "#breakdown",
-    panel(
-      "Break it down",
-      "Choose a row to look inside it.",
-      el(
-        "div",
-        { class: "chips" },
-        options.map((option) => chip(option.column, option.column === column, () => showBreakdown(option.column))),
-      ),
-      longGrid(columns, rows, descend),
-    ),
+// Going up a level shows the breakdown that led down from it.
+function crumbs(view) {
+  const steps = trail();
+  const name = (depth) => (depth ? groupName([steps[depth - 1]]) : "All series");
+  const up = (depth) =>
+    to(view, prefixed("in.", steps.slice(0, depth)), view === "totals" ? [["by", steps[depth][0]]] : []);
+  return el(
+    "nav",
+    { class: "trail controls", "aria-label": "Larger groups" },
+    range(steps.length).map((depth) => [link(name(depth), up(depth), `up ${depth}`), "›"]),
+    view === "list" && link(`Total of ${name(steps.length)}`, to("totals", prefixed("in.", steps)), "total"),
   );
 }
 
-function totalSentence(total) {
-  const gap = total("forecast") / total("recent") - 1;
-  const miss = views.actual && total("bias") / total("actual");
-  const outcome = Math.abs(miss) < 0.0005 ? "right" : `${percent(Math.abs(miss))} too ${miss > 0 ? "high" : "low"}`;
-  const side = Math.abs(gap) < 0.0005 ? "level with" : `${percent(Math.abs(gap))} ${gap > 0 ? "above" : "below"}`;
+async function breakdown(level, count) {
+  const steps = trail();
+  const options = finer(level)
+    .map(({ column, level }) => ({ column, rows: rowsOf(level, steps) }))
+    .filter(({ rows }) => rows.length > 1)
+    .sort((a, b) => a.rows.length - b.rows.length);
+  const all = link(
+    `List ${count > 1 ? `its ${number(count)}` : "its"} series`,
+    to("list", prefixed("in.", steps)),
+    "series",
+  );
+  if (!options.length) return panel("Its series", all, await seriesTable(listedRows(), chosenList()));
+  const { column, rows } = options.find((option) => option.column === asked("by")) ?? options[0];
+  const label = (row) => groups.label(column, row);
+  const down = (row) =>
+    link(label(row) || "(none)", to("totals", prefixed("in.", [...steps, [column, label(row)]])), "down");
+  const choice = (option) =>
+    chip(option.column, changed({ by: option.column, rows: null }), `by ${option.column}`, option.column === column);
+  const bounded = Number.isFinite(groups.numbers.low?.[rows[0]]) && groups.sales.find((layer) => layer.low).title;
+  const figures = present([
+    usualColumns(groups, rows),
+    bounded && ["low", "high"].map((end) => figure(groups, end, bounded.replace("interval", end))),
+    figure(groups, "orders:order", "To order", twoDecimals),
+  ]);
+  rows.sort((a, b) => groups.numbers.forecast[b] - groups.numbers.forecast[a]);
+  return panel(
+    "Break it down",
+    ["Choose a row to look inside it. ", el("span", { class: "controls" }, all)],
+    el("div", { class: "chips controls" }, options.map(choice)),
+    longGrid([{ title: column, cell: down }, ...figures], rows, [{ title: column, value: label }], `by ${column}`),
+  );
+}
+
+function trustLine() {
+  const { verdict, tone } = run.trust ?? {};
+  return (
+    verdict &&
+    el(
+      "p",
+      { class: `verdict ${tone}` },
+      verdict,
+      " ",
+      link("See the scores", to("accuracy"), "scores", { class: "controls" }),
+    )
+  );
+}
+
+async function totalsView() {
+  const steps = trail();
+  const descend = (level, [column]) => level && finer(level).find((option) => option.column === column)?.level;
+  const level = steps.reduce(descend, run.levels[0]);
+  const [row] = level ? rowsOf(level, steps) : [];
+  const name = steps.length ? groupName(steps) : "All series";
+  if (row === undefined) return [crumbs("totals"), heading(name), note("This page holds no total for this group.")];
+  const detail = await groups.detail(row);
   return [
-    `${number(total("forecast"))} over ${span(context.dates.length)}`,
-    Number.isFinite(gap) && `, ${side} the rate of the last ${span(data.recentSteps)}`,
-    ".",
-    Number.isFinite(miss) && ` It turned out ${outcome}.`,
+    steps.length > 0 && crumbs("totals"),
+    heading(name),
+    detail && lead(detail.sentence),
+    !steps.length && trustLine(),
+    figureTiles(groups, row),
+    detail ? salesChart(groups, detail, name) : note("To stay small, this page holds no charts for this group."),
+    await breakdown(level, groups.numbers.series[row]),
+    detail && [causesPanels(groups, row, detail), stepTable(groups, row, detail, name, steps)],
   ];
 }
-
-function showTotals() {
-  const [cube] = cubesWith(trailColumns());
-  const cells = cellsOf(cube);
-  const steps = (name) => cube.sums[name] && addUp(cube, name, cells);
-  const total = (name) => totalOf(cube, name, cells);
-  const crumbs = ["All series", ...trail.map(([column, label]) => `${column}: ${label || "(none)"}`)];
-  fill(
-    "#trail",
-    crumbs.map((crumb, depth) => [
-      depth > 0 && "›",
-      depth === trail.length
-        ? el("strong", {}, crumb)
-        : el(
-            "button",
-            {
-              class: "link",
-              onclick: () => {
-                trail.length = depth;
-                showTotals();
-              },
-            },
-            crumb,
-          ),
-    ]),
-  );
-  fill("#total-sentence", totalSentence(total));
-  fill(
-    "#total-chart",
-    salesChart({ history: steps("history"), forecast: steps("forecast"), actual: steps("actual") }),
-    views.actual &&
-      total("unknown") > 0 &&
-      note(
-        `Unknown actuals: ${number(total("unknown"))}. ` +
-          "The actual totals lack them, so a miss leaves their forecasts out too.",
-      ),
-  );
-  const [level, ...units] = steps("units") ?? [];
-  fill("#total-parts", views.level && panel("Why", "What each part adds to the usual level.", partBars(level, units)));
-  showBreakdown();
-  showList();
-}
-
-showTotals();
