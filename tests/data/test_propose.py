@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import duckdb
 import pandas as pd
 import pytest
@@ -23,21 +26,38 @@ def tables():
     }
 
 
+def write(folder, tables, form="csv"):
+    if form == "xlsx":
+        with pd.ExcelWriter(folder / "shop.xlsx") as book:
+            for name, table in tables.items():
+                table.to_excel(book, sheet_name=name, index=False)
+        return
+    for name, table in tables.items():
+        if form == "csv":
+            table.to_csv(folder / f"{name}.csv", index=False)
+        elif form == "duckdb":
+            with duckdb.connect(folder / "shop.duckdb") as connection:
+                connection.from_df(table).create(name)
+        elif form == "sqlite":
+            with closing(sqlite3.connect(folder / "shop.db")) as connection:
+                table.to_sql(name, connection, index=False)
+        elif form == "folders":
+            table.to_parquet(folder / name, partition_cols=["store"] if name == "lines" else [])
+        else:
+            table.to_parquet(folder / f".blob-{name}")
+            (folder / f"{name}.parquet").symlink_to(f".blob-{name}")
+
+
 def proposed(tmp_path, files):
     (tmp_path / "task.yaml").write_text(propose(files))
     return read_spec(tmp_path / "task.yaml")
 
 
-@pytest.mark.parametrize("form", ["csv", "duckdb"])
+@pytest.mark.parametrize("form", ["csv", "duckdb", "sqlite", "xlsx", "folders", "links"])
 def test_a_proposal_finds_the_roles_and_joins_and_describes_what_loads(tmp_path, tables, form):
-    for name, table in tables.items():
-        if form == "csv":
-            table.to_csv(tmp_path / f"{name}.csv", index=False)
-        else:
-            with duckdb.connect(tmp_path / "shop.duckdb") as connection:
-                connection.from_df(table).create(name)
+    write(tmp_path, tables, form)
     spec = proposed(tmp_path, [tmp_path])
-    assert (spec.id, spec.time, spec.target, spec.sales) == (["store", "item"], "day", "qty", "lines")
+    assert (set(spec.id), spec.time, spec.target, spec.sales) == ({"store", "item"}, "day", "qty", "lines")
     assert (spec.known, spec.past, spec.ignore) == (["unit_price", "holiday"], ["promo"], ["id"])
     assert list(spec.tables) == ["lines", "shops", "calendar"]
 
@@ -56,3 +76,39 @@ def test_files_without_dates_are_refused(tmp_path, tables):
     tables["staff"].to_csv(tmp_path / "staff.csv", index=False)
     with pytest.raises(GnbanError, match="None of staff has a column of dates"):
         propose([tmp_path / "staff.csv"])
+
+
+def test_a_known_column_comes_from_the_table_that_reaches_ahead(tmp_path):
+    weeks = pd.date_range("2024-01-05", periods=30, freq="7D")
+    features = pd.DataFrame({"store": 1, "date": weeks, "holiday": [0, 0, 1] * 10})
+    write(tmp_path, {"train": features[:17].assign(sales=5), "features": features, "test": features[17:]})
+    spec = proposed(tmp_path, [tmp_path])
+    assert (spec.known, spec.ignore, list(spec.tables)) == (["holiday"], ["train.holiday"], ["train", "features"])
+    assert load_panel(spec).columns[0].dense().tolist() == [[0, 0, 1] * 10]
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%y"])
+def test_tables_are_dated_through_the_keys_of_a_calendar(tmp_path, form):
+    days, names = pd.date_range("2024-01-29", periods=21), [f"d_{number}" for number in range(21)]
+    calendar = pd.DataFrame({"date": days.strftime(form), "d": names, "wk": [901] * 7 + [902] * 7 + [903] * 7})
+    sold = pd.DataFrame([range(14), range(1, 15)], columns=names[:14]).assign(item=["a", "b"])
+    prices = pd.DataFrame({"item": ["a"] * 3 + ["b"] * 3, "wk": [901, 902, 903] * 2, "price": range(1, 7)})
+    write(tmp_path, {"calendar": calendar, "sold": sold, "prices": prices})
+    panel = load_panel(proposed(tmp_path, [tmp_path]))
+    assert (list(panel.dates), panel.target.tolist()) == (list(days), [list(range(14)), list(range(1, 15))])
+    assert [(column.name, column.known) for column in panel.columns] == [("price", True)]
+    assert panel.columns[0].dense()[1].tolist() == [4] * 7 + [5] * 7 + [6] * 7
+
+
+@pytest.mark.parametrize(
+    ("content", "ids", "target"),
+    [
+        ("day,price,qty\n2024-01-01,2,3\n2024-01-02,2,4\nTotal,,7\n", [], [[3, 4]]),
+        ("item,Jan-24,Feb-24\na,1,2\nb,3,4\n", ["item"], [[1, 2], [3, 4]]),
+        ("sku,weekly_sales,week\na,45000,202413\na,46000,202414\n", ["sku"], [[45000, 46000]]),
+    ],
+)
+def test_one_series_a_column_for_each_date_and_numbered_weeks_get_a_task_that_loads(tmp_path, content, ids, target):
+    (tmp_path / "sales.csv").write_text(content)
+    spec = proposed(tmp_path, [tmp_path / "sales.csv"])
+    assert (spec.id, load_panel(spec).target.tolist()) == (ids, target)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gnban_rdl.data.parsing.dates import as_days
+from gnban_rdl.data.parsing.dates import as_days, look_like_dates
 from gnban_rdl.data.parsing.rows import Rows, lookup
 from gnban_rdl.data.parsing.values import as_text
 from gnban_rdl.data.sources.sql import quoted
@@ -16,7 +16,7 @@ MAX_SPAN_DAYS = 92
 def period_keys(calendar: Rows, time: str, spec: TaskSpec) -> list[str]:
     """If the table has one row a date, its columns each of whose values names one short stretch of them."""
     dates = calendar.columns[time]
-    if dates.duplicated().any() or dates.isna().any():
+    if dates.duplicated().any() or dates.isna().any() or not look_like_dates(dates.categories, spec).all():
         return []
     days = pd.Series(lookup(dates, as_days(dates.categories, spec, time), 0))
     spans = {name: days.groupby(column.codes).agg(np.ptp).max() for name, column in calendar.columns.items()}
@@ -33,12 +33,14 @@ def dating_sql(name: str, columns: list[str], calendar: Rows, time: str, key: st
         source = f"(unpivot {source} on {cells} into name {quoted(key)} value {quoted(target)})"
     elif key.casefold() not in map(str.casefold, columns):
         return None
-    # Dates may still be text here, and text sorts as dates do only in ISO form.
-    first = f"coalesce(min(try_cast({quoted(time)} as date))::text, first({quoted(time)})::text)"
+    day, table = quoted(time), quoted(calendar.table)
+    first = f"min({day}) as {day} from {table}"
+    if not as_text(calendar.columns[time].categories).str.match(r"\d{4}-\d\d-\d\d").all():  # others do not sort
+        first = f"arg_min({day}, line) as {day} from (select *, row_number() over () as line from {table})"
     return (
-        f"create view {quoted(name)} as select * exclude ({quoted(key)}) from {source}\n"
-        f"join (select {quoted(key)}, {first} as {quoted(time)} from {quoted(calendar.table)} group by all)"
-        f" using ({quoted(key)});"
+        f"create view {quoted(name)} as select * exclude ({quoted(key)})\n"
+        f"from {source}\n"
+        f"join (select {quoted(key)}, {first} group by all) using ({quoted(key)});"
     )
 
 
