@@ -14,13 +14,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from gnban_rdl.api.evaluate import task_options
+from gnban_rdl.api import steps
+from gnban_rdl.api.choices import untrained
 from gnban_rdl.api.registry import open_task
-from gnban_rdl.forecasters.gnban.forecaster import Gnban
-from gnban_rdl.forecasters.gnban.graph.loader import WindowLoader
-from gnban_rdl.forecasters.gnban.training.trainer import Trainer
 from gnban_rdl.forecasters.protocol import Options
-from gnban_rdl.scoring.selection import origins, started_series, top_series
+from gnban_rdl.scoring.selection import origins
 
 
 @contextmanager
@@ -41,19 +39,17 @@ def main() -> None:
         os.environ["GNBAN_CACHE"] = str(Path(scratch, "cache"))
         source = open_task(args.task, args.data)
         spec = source.spec
-        model = Gnban(task_options(spec, Options(settings={"steps": args.steps})))
+        options, model = untrained(spec, Options(settings={} if args.steps is None else {"steps": args.steps}), None)
         print("| stage | seconds | peak GiB |\n|---|---|---|")
-        with stage("files to first batch"):
+        with stage("files to history"):
             panel = source.panel()
-            [origin] = origins(spec, panel)
-            history = started_series(top_series(spec, panel, origin), origin).history(origin, spec.horizon)
-            graph, plan = model.prepare(history)
-            next(iter(WindowLoader(graph, *plan.seeds(0), model.settings.batch_size, model.device)))
-        with stage(f"{plan.steps:,} training steps"):
-            Trainer(model.network, graph, model.settings, model.device).train(plan, 0, None, show=False)
-        del graph
-        with stage(f"forecast of {len(history):,} series"):
-            model.predict(history)
+            selection = steps.select_test(spec, panel, *origins(spec, panel))
+        with stage("fit"):
+            model.fit(selection.history)
+        with stage(f"forecast of {len(selection.history):,} series"):
+            outcome = steps.predict(selection, model, options.model)
+        with stage("scores"):
+            steps.score(selection, outcome)
         with stage("prepared data from the cache"):
             source.panel()
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gnban_rdl.api.predicting import future, predict
     from gnban_rdl.api.preparing import check, export, init, relbench_task
     from gnban_rdl.api.registry import tasks
+    from gnban_rdl.api.scoring import score
     from gnban_rdl.report import explain
     from gnban_rdl.simulator.demo import simulate
 
@@ -25,6 +26,7 @@ _MODULES = {
     "api.predicting": ["future", "predict"],
     "api.preparing": ["check", "export", "init", "relbench_task"],
     "api.registry": ["tasks"],
+    "api.scoring": ["score"],
     "report": ["explain"],
     "simulator.demo": ["simulate"],
 }
@@ -46,6 +48,7 @@ __all__ = [
     "predict",
     "relbench_task",
     "run",
+    "score",
     "simulate",
     "tasks",
 ]

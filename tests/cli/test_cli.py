@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 import signal
@@ -7,12 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from small import sales
+from small import contents, sales
 
 import gnban_rdl
 from gnban_rdl.cli.commands import main
 
 TASK = "shop/task.yaml"
+COLUMNS = "--id store,item --time date --target units --horizon 7 --known price,event"
 
 
 @pytest.fixture
@@ -46,8 +48,7 @@ def test_when_a_task_is_checked_then_torch_is_not_imported(gnban):
 
 def test_when_one_table_is_forecast_then_the_csv_has_the_ids_as_they_came(gnban):
     sales(items=["007", "=1+1"]).to_csv("my sales.csv", index=False)
-    columns = "--id store,item --time date --target units --horizon 7 --known price,event"
-    code, _ = gnban(f"forecast 'my sales.csv' {columns} --set steps=5 --quantiles 0.9 --by total --csv --out out")
+    code, _ = gnban(f"forecast 'my sales.csv' {COLUMNS} --set steps=5 --quantiles 0.9 --by total --csv --out out")
     table = pd.read_csv("out/forecast.csv", dtype={"item": str})
     assert (code, set(table["item"]), "q0.9" in table) == (0, {"007", "'=1+1"}, True)
     assert pd.read_csv("out/totals.csv")["forecast"].sum() == pytest.approx(table["forecast"].sum())
@@ -117,11 +118,96 @@ def test_when_ctrl_c_is_pressed_then_one_line_says_so(gnban, monkeypatch, interr
     assert (code, printed.count("\n"), "Stopped" in printed) == (130, 1, True)
 
 
-def test_when_the_manuals_commands_run_in_order_then_each_succeeds(gnban):
-    page = Path(__file__).parents[2] / "docs/commands.md"
-    for line in "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)).splitlines():
-        if line.startswith("gnban "):
-            assert gnban(line.removeprefix("gnban "))[0] == 0, line
+def test_when_ctrl_c_comes_during_the_first_imports_then_one_line_says_so():
+    script = """
+import runpy, signal, sys
+sys.addaudithook(lambda event, what: event == "import" and what[0] == "typer" and signal.raise_signal(signal.SIGINT))
+runpy.run_module("gnban_rdl", run_name="__main__")
+"""
+    stopped = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, text=True)
+    assert (stopped.returncode, stopped.stderr.count("\n"), "Stopped" in stopped.stderr) == (130, 1, True)
+
+
+@pytest.mark.parametrize("content", ["", "7", "\0\0"])
+def test_when_the_folders_list_of_files_is_damaged_then_one_line_says_so_and_nothing_is_lost(gnban, content):
+    gnban(f"fit {TASK} --model mean --out out")
+    before = contents(Path("out"))
+    Path("out/.gnban/files.json").write_text(content)
+    assert "files.json is damaged" in gnban(f"fit {TASK} --model naive --out out")[0]
+    assert contents(Path("out")) == before
+
+
+@pytest.mark.parametrize(
+    ("series", "chosen"),
+    [
+        ("--series item=a,k=v,store=b", "a,k=v"),
+        ("--series store=b --series item=x,store=y", "x,store=y"),
+        ("--series store=b,item==q", "=q"),
+    ],
+)
+def test_when_an_id_holds_commas_and_equals_signs_then_it_can_be_explained(gnban, series, chosen):
+    sales(items=["a,k=v", "x,store=y", "=q"]).to_csv("sales.csv", index=False)
+    assert gnban(f"forecast sales.csv {COLUMNS} --model mean --out out")[0] == 0
+    code, printed = gnban(f"explain out {series}")
+    assert (code, chosen in printed) == (0, True)
+
+
+def test_when_ids_look_like_formulas_then_they_come_back_from_the_future_table(gnban):
+    sales(items=["'=q", "=q", "-x"]).dropna().to_csv("sales.csv", index=False)
+    assert gnban(f"future sales.csv {COLUMNS} --out future.csv")[0] == 0
+    pd.read_csv("future.csv").assign(price=2, event="none").to_csv("future.csv", index=False)
+    assert gnban(f"forecast sales.csv {COLUMNS} --future future.csv --model mean --out out")[0] == 0
+
+
+def test_when_a_flag_says_closed_then_every_model_forecasts_exactly_zero(gnban):
+    table = sales().assign(open=lambda rows: rows["date"].ne("2024-03-12").astype(int))
+    table.to_csv("sales.csv", index=False)
+    keys = "--open open --country DE-BY --signs price=down --set steps=5"
+    assert gnban(f"forecast sales.csv {COLUMNS} {keys} --per day --by total --out out")[0] == 0
+    for name in ("forecast", "totals"):
+        sums = pd.read_parquet(f"out/{name}.parquet").groupby("date")[["forecast", "q0.995"]].sum()
+        assert (sums == 0).to_numpy().tolist() == [[day == 1] * 2 for day in range(7)]
+
+
+def test_when_a_limit_is_passed_then_score_writes_its_output_and_exits_with_3(gnban):
+    gnban(f"run {TASK} --model mean --out past")
+    code, printed = gnban(f"score ours=past --actual {TASK} --max-error 1 --out out")
+    assert (code, "gnban: ours from" in printed, Path("out/scores.csv").exists()) == (3, True, True)
+    assert gnban("score past --actual shop --max-error 500 --out out")[0] == 0
+
+
+def follow(page, gnban):
+    """Run a page's commands in order, and return what each of ours printed."""
+    text, printed = (Path(__file__).parents[2] / "docs" / page).read_text(), {}
+    for line in "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).replace("\\\n", "").splitlines():
+        command, _, remark = line.partition("  # ")
+        program, _, arguments = command.partition(" ")
+        if program == "python":
+            sys.argv = arguments.split()
+            exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], {})
         else:
-            subprocess.run(line, shell=True, check=True)
-    assert pd.read_parquet("planned/what_if.parquet")["change"].any()
+            code, printed[line] = gnban(arguments)
+            assert isinstance(code, str) if remark == "exits with 1" else code == 0, (line, code)
+    return printed
+
+
+def test_when_the_manuals_commands_run_in_order_then_each_succeeds(gnban):
+    follow("commands.md", gnban)
+    ran, scored = (
+        pd.read_csv("judged/scores.csv").query("model == 'ours'"),
+        json.loads(Path("scored/metrics.json").read_text()),
+    )
+    assert ran["pinball"].tolist() == pytest.approx([scored["scores"]["gnban"]["pinball"]])
+
+
+def test_when_a_week_of_nights_runs_then_each_night_goes_as_its_page_says(gnban):
+    printed = follow("nightly.md", gnban)
+    nights = {
+        night: pd.read_parquet(f"nights/{night}/forecast.parquet") for night in ("mon", "tue", "wed", "thu", "sat")
+    }
+    assert [len(table) // 7 for table in nights.values()] == [10, 12, 18, 18, 18]
+    assert [line.split()[-1] for line, text in printed.items() if "Warning" in text] == ["nights/thu"]
+    assert json.loads(Path("nights/thu/metrics.json").read_text())["findings"][0]["kind"] == "late_feed"
+    for table in nights.values():  # the true mean is 45
+        assert table.groupby("store")["forecast"].mean().between(36, 54).all()
+    assert len(pd.read_csv("week/scores.csv").query("model == 'nights'")) == 6

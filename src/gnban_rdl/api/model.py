@@ -11,7 +11,7 @@ import pandas as pd
 
 from gnban_rdl.api import steps
 from gnban_rdl.api.inputs import Names, latest, warn
-from gnban_rdl.api.opening import Data, Table, open_source
+from gnban_rdl.api.opening import Data, Table, open_source, open_stored
 from gnban_rdl.api.registry import Source, open_plugin
 from gnban_rdl.api.steps import Selection
 from gnban_rdl.api.totals import requested
@@ -99,9 +99,15 @@ class Model:
         data = self.data
         if data is None and self.plugin:
             data = open_plugin(self.plugin).frames
-        if data is None and not self.spec.files() and not self.spec.sql:
+        if (
+            data is None
+            and not self.spec.sql
+            and not self.spec.relbench
+            and not any(t.file or t.url for t in self.spec.tables.values())
+        ):
             raise GnbanError("This model was fitted on data frames, so it needs `data` to forecast from.")
-        return latest(self.spec, open_source(self.spec, data).panel(), self.future)
+        source = (open_stored if self.stored else open_source)(self.spec, data)
+        return latest(self.spec, source.panel(), self.future)
 
     def what_if(self, changes: Table, by: Names | None = None) -> pd.DataFrame:
         """What would sell over the horizon if the known columns changed.

@@ -1,6 +1,6 @@
 """From what a caller passes as a task and its data to a `Source`."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -8,17 +8,19 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from gnban_rdl.api.registry import Source, is_named, open_task
-from gnban_rdl.data.sources.database import connect, task_files
-from gnban_rdl.data.spec import TaskSpec, table_spec
-from gnban_rdl.data.spec import _validate as validated
+from gnban_rdl.data.sources.address import is_url
+from gnban_rdl.data.sources.confine import TASK_SUFFIXES, confined, relocated
+from gnban_rdl.data.sources.database import connect
+from gnban_rdl.data.sources.download import holds
+from gnban_rdl.data.sources.files import COMPRESSED, SUFFIXES, is_table, task_files
+from gnban_rdl.data.spec import TaskSpec, table_spec, validated
 from gnban_rdl.errors import GnbanError
 
 Table: TypeAlias = str | Path | pd.DataFrame  # a Polars frame does as well
 Task: TypeAlias = Table | TaskSpec | Mapping[str, Any]
 Data: TypeAlias = Table | Mapping[str, pd.DataFrame] | None
 
-TASK_SUFFIXES = {".yaml", ".yml", ".json"}
-TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", ".xlsx", ".xls", ".gz", ".zip", ".7z"}
+TABLE_SUFFIXES = {*COMPRESSED, *(suffix for suffixes in SUFFIXES.values() for suffix in suffixes)}
 USUAL_NAMES = {"id": "unique_id", "time": "ds", "target": "y"}  # as in Nixtla's libraries and Prophet
 
 
@@ -28,7 +30,7 @@ def open_source(task: Task, data: Data = None, **keys: Any) -> Source:
     `data` is the folder of the task's files, or a file or frame for its sales table, or frames by table name.
     """
     keys = {name: value for name, value in keys.items() if value is not None}
-    if _is_table(task, keys):
+    if not is_task(task, keys):
         if data is not None:
             raise GnbanError("The table is the data, so there is no other `data` to give.")
         return open_table(task, **keys)
@@ -39,13 +41,18 @@ def open_source(task: Task, data: Data = None, **keys: Any) -> Source:
     return replace(source, spec=validated(source.spec.model_dump() | keys, "The task")) if keys else source
 
 
-def open_table(table: Any, **keys: Any) -> Source:
+def open_stored(spec: TaskSpec, data: Data, **keys: Any) -> Source:
+    """The task of a saved model, which may come from anyone, so it reads only what `data` holds."""
+    return open_source(*confined(spec, data), **keys)
+
+
+def open_table(table: Any, /, **keys: Any) -> Source:
     """One table as a task. Columns with the usual names need not be named, and one series needs no id."""
     keys = {name: value for name, value in keys.items() if value is not None}
     if "horizon" not in keys:
         raise GnbanError("A table needs a horizon: say how many steps to forecast, as in --horizon 28.")
     if unnamed := [role for role in USUAL_NAMES if role not in keys]:
-        columns = columns_of(table)
+        columns = columns_of(table, keys.get("table"))
         keys |= {role: USUAL_NAMES[role] for role in unnamed if USUAL_NAMES[role] in columns}
         for role, what in (("time", "holds the dates"), ("target", "to forecast")):
             if role not in keys:
@@ -53,39 +60,44 @@ def open_table(table: Any, **keys: Any) -> Source:
     return _table_source(table, **{"id": [], **keys})
 
 
-def columns_of(table: Table) -> list[str]:
-    source = _table_source(table, id="id", time="time", target="target", horizon=1)
+def columns_of(table: Table, name: str | None = None) -> list[str]:
+    source = _table_source(table, id="id", time="time", target="target", horizon=1, table=name)
     spec, frames = source.spec, source.frames or {}
-    with connect(spec, task_files(spec, spec.folder or Path(), frames), frames) as database:
-        return [name.strip() for name in database.table(spec.sales).columns]
+    with connect(spec, task_files(spec, spec.folder or Path(), frames), frames, limit=1) as database:
+        return [column.strip() for column in database.table(spec.sales).columns]
 
 
-def _table_source(table: Table, **keys: Any) -> Source:
+def _table_source(table: Table, /, **keys: Any) -> Source:
     if isinstance(table, str | Path):
         return Source(table_spec(table, **keys))
     return Source(table_spec(None, **keys), frames={"sales": table})
 
 
-def _is_table(task: Task, keys: Mapping[str, Any]) -> bool:
+def is_task(task: Any, keys: Container[str] = ("horizon", "target")) -> bool:
+    """Whether `task` is a task and not a table. Where its name does not tell, it is a table if `keys` describe one."""
     if not isinstance(task, str | Path):
-        return not isinstance(task, TaskSpec | Mapping)
+        return isinstance(task, TaskSpec | Mapping)
     suffix = Path(task).suffix.lower()
     if suffix in TASK_SUFFIXES or is_named(task):
-        return False
-    return suffix in TABLE_SUFFIXES or ("horizon" in keys and bool(suffix or Path(task).exists() or "target" in keys))
+        return True
+    described = "horizon" in keys and bool(suffix or "target" in keys or Path(task).exists())
+    return not (suffix in TABLE_SUFFIXES or is_url(task) or described)
 
 
 def _with_data(task: Any, data: Data) -> Source:
     if not isinstance(data, str | Path):
         return open_task(task, frames=data)
     path = Path(data).absolute()
-    if not path.exists():
+    source = open_task(task, path if path.is_dir() else path.parent)
+    spec, rest = relocated(source.spec, data)
+    if rest is None:  # `data` was a database's URL or a task file
+        return Source(spec)
+    one_table = len(spec.tables) == 1 and not spec.sql
+    if path.is_dir() and ((holds(path, spec) and spec.files()) or not (one_table and is_table(path))):
+        return source
+    if not is_table(path):
         raise GnbanError(f"There is no file or folder {data}.")
-    if path.is_dir():
-        return open_task(task, path)
-    source = open_task(task, path.parent)
-    spec = source.spec
-    if len(spec.tables) != 1 or spec.sql:
+    if not one_table:
         raise GnbanError(f"The task {spec.name} reads several tables, so its data is a folder, not the file {data}.")
-    tables = {spec.sales: spec.tables[spec.sales].model_copy(update={"file": path.name})}
-    return replace(source, spec=spec.model_copy(update={"tables": tables}))
+    tables = {spec.sales: spec.tables[spec.sales].model_copy(update={"file": path.name, "url": None})}
+    return Source(spec.model_copy(update={"tables": tables}), path.parent)

@@ -23,7 +23,7 @@ def init(*files: str | Path) -> str:
     Example:
         Path("task.yaml").write_text(gnban.init("sales.csv", "stores.csv"))
     """
-    return propose([Path(file) for file in files])
+    return propose(files)
 
 
 def check(task: Task, data: Data = None, **keys: Any) -> pd.DataFrame:

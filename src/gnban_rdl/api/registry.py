@@ -1,6 +1,6 @@
 """From a task's name or path to its data: the built-in tasks, task files and plugins."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from importlib.metadata import EntryPoint, entry_points
@@ -73,7 +73,7 @@ def open_task(task: str | Path | TaskSpec, data: str | Path | None = None, frame
     if frames is not None:
         given = frames if isinstance(frames, Mapping) else {spec.sales: frames}
         source = replace(source, frames={**(source.frames or {}), **given})
-    if data is None and spec.download and not holds(spec.folder or Path(), _without(spec, source.frames or {})):
+    if data is None and spec.download and not holds(spec.folder or Path(), spec, source.frames or ()):
         source = replace(source, data=fetch(spec, spec.download))
     return source
 
@@ -90,13 +90,6 @@ def _adopted(task: Any, name: str) -> Source:
 
     spec, frames = _guarded(name, lambda: adopt(task, name))
     return Source(spec, frames=frames, task=task)
-
-
-def _without(spec: TaskSpec, names: Container[str]) -> TaskSpec:
-    rest = {
-        key: {n: entry for n, entry in getattr(spec, key).items() if n not in names} for key in ("tables", "sources")
-    }
-    return spec.model_copy(update=rest)
 
 
 def _built_in() -> dict[str, Path]:

@@ -84,7 +84,14 @@ def score(selection: Selection, *outcomes: Outcome, baselines: bool = True) -> l
     with timed(seconds, "score"):
         rules = _baselines(selection) if baselines else {}
         persistence = rules["naive"].mean if rules else None
-        scorer = Scorer(selection.history, selection.actual, persistence, spec.start, spec.levels, spec.price)
+        scorer = Scorer(
+            selection.history,
+            selection.actual,
+            persistence,
+            spec.start,
+            spec.levels,
+            selection.history.price or spec.price,
+        )
         own = {outcome.model: outcome.prediction for outcome in outcomes}
         predictions = own | {name: rule for name, rule in rules.items() if name not in own}
         paths = {outcome.model: outcome.paths for outcome in outcomes}

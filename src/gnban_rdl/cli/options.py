@@ -16,7 +16,7 @@ from gnban_rdl.forecasters.names import MODELS
 Task = Annotated[str, Argument(help="A task's name (see `gnban tasks`), a task file, or one table of sales.")]
 ModelFolder = Annotated[Path, Argument(help="A model folder.")]
 Out = Annotated[Path, Option(help="The folder to write.")]
-Data = Annotated[Path | None, Option(help="The folder of the task's files, or the file of a one-table task.")]
+Data = Annotated[str | None, Option(help="Where the task's tables are: a folder, a file or a database's URL.")]
 Origin = Annotated[str | None, Option(metavar="DATE", help="The last observed step. By default the task's.")]
 Future = Annotated[Path | None, Option(help="A table of the known columns over the horizon.")]
 AllowMissing = Annotated[bool, Option("--allow-missing", help="Forecast although future values are missing.")]

@@ -1,7 +1,6 @@
 """The commands that look at data and train nothing."""
 
 import warnings
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -12,7 +11,7 @@ from gnban_rdl.cli.printing import show
 from gnban_rdl.cli.task_keys import drivers, reading
 
 
-def init(files: Annotated[list[Path], Argument(help="The tables.")]) -> None:
+def init(files: Annotated[list[str], Argument(help="The tables.")]) -> None:
     """Print a task file for some tables, to save and edit."""
     print(gnban.init(*files), end="")
 

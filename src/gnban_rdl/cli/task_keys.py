@@ -7,7 +7,7 @@ from typer import Option
 from gnban_rdl.cli.options import names, pairs
 
 Text = str | None
-LISTS = ("id", "known", "ignore", "categorical")
+LISTS = ("id", "known", "ignore", "categorical", "as_is")
 
 
 def _column(help: str) -> Any:
@@ -23,6 +23,7 @@ def reading(
     time: Annotated[Text, _column("The dates. By default ds.")] = None,
     target: Annotated[Text, _column("What to forecast. By default y.")] = None,
     horizon: Annotated[int | None, Option(help="How many steps to forecast.")] = None,
+    table: Annotated[Text, Option(metavar="NAME", help="The sheet of a workbook, or the table of a database.")] = None,
     step: Annotated[Text, Option(help="hour, day, week, '2 weeks', '4 weeks', month or quarter.")] = None,
     week_start: Annotated[Text, Option(metavar="WEEKDAY", help="The day that starts a week, such as monday.")] = None,
     missing: Annotated[Text, Option(help="What a date without a row is: zero (default) or unknown.")] = None,
@@ -31,6 +32,8 @@ def reading(
     date_format: Annotated[Text, Option(help="How dates are written, such as %d/%m/%Y.")] = None,
     decimal: Annotated[Text, Option(help="The decimal mark: . or ,")] = None,
     out_of_stock: Annotated[Text, _column("What marks stock-outs.")] = None,
+    store: Annotated[Text, _column("What names a store, whose feed may be late.")] = None,
+    as_is: Annotated[Text, Option(metavar="CHECKS", help="Checks of the data's health to turn off.")] = None,
     ignore: Annotated[Text, _columns("Columns to leave out.")] = None,
 ) -> dict[str, Any]:
     return _keys(locals())
