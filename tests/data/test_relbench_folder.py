@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from gnban_rdl.data.load import load_panel
+from gnban_rdl.data.sources.relbench_folder import folder_origin
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.relbench_io.export import export
@@ -37,6 +38,23 @@ def test_tables_about_the_series_and_the_days_join_and_the_buyers_do_not(spec):
     np.testing.assert_array_equal(panel.target, [[4, 0, 2], [np.nan, 2, 2]])
     assert panel.static.to_dict("list") == {"article": ["0", "1"], "maker": ["1", "0"], "land": ["Mali", "Peru"]}
     assert {column.name: column.dense()[0].tolist() for column in panel.columns} == {"rain": [3, 0, 7]}
+
+
+@pytest.mark.parametrize(
+    ("instant", "hour", "origin"),
+    [
+        ("2024-01-02", 0, DAYS[1]),
+        ("2024-01-02", 12, DAYS[0]),
+        ("2024-01-02 18:00", 12, DAYS[1]),
+        ("2024-02-01", 0, None),
+    ],
+)
+def test_the_folders_test_timestamp_gives_the_last_day_that_is_over(spec, instant, hour, origin):
+    lines = pd.DataFrame(TABLES["lines"][0])
+    lines.assign(at=lines["at"] + pd.Timedelta(hours=hour)).to_parquet(spec.folder / "shop" / "db" / "lines.parquet")
+    with (spec.folder / "shop" / "manifest.yaml").open("a") as manifest:
+        manifest.write(f"test_timestamp: {instant}\n")
+    assert folder_origin(spec, spec.folder, load_panel(spec)) == origin
 
 
 def test_missing_table_is_named(spec):

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow.parquet as pq
+import pandas as pd
 import yaml
 
+from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.parsing.rows import listed
+from gnban_rdl.data.sources.files import parquet_schema
 from gnban_rdl.data.spec import Table, TaskSpec
 from gnban_rdl.errors import GnbanError
 
@@ -32,7 +34,7 @@ def with_relbench_tables(spec: TaskSpec, folder: Path) -> TaskSpec:
     try:
         for name, entry in yaml.safe_load(path.read_bytes())["tables"].items():
             files[name] = f"{spec.relbench}/db/{name}.parquet"
-            columns = pq.read_schema(folder / files[name]).names
+            columns = parquet_schema(folder / files[name]).names
             schema[name] = Keys(columns, entry.get("pkey"), entry.get("time_col"), dict(entry.get("fkeys") or {}))
     except (OSError, yaml.YAMLError, KeyError, TypeError, AttributeError, ValueError) as error:
         raise GnbanError(f"{path.parent} is not a whole RelBench folder: {' '.join(str(error).split())}") from error
@@ -42,6 +44,24 @@ def with_relbench_tables(spec: TaskSpec, folder: Path) -> TaskSpec:
     tables = {name: t.model_copy(update={"file": t.file or files.get(name)}) for name, t in spec.tables.items()}
     sources = {name: Table(file=file) for name, file in files.items() if name not in tables and spec.sql}
     return spec.model_copy(update={"tables": tables, "sources": sources | spec.sources, "relbench": None})
+
+
+def folder_origin(spec: TaskSpec, folder: Path, panel: Panel) -> pd.Timestamp | None:
+    """The last step that is over at a RelBench folder's `test_timestamp`, if it has one and sales after it."""
+    if not spec.relbench:
+        return None
+    instant = yaml.safe_load((folder / spec.relbench / "manifest.yaml").read_bytes()).get("test_timestamp")
+    path = folder / spec.relbench / "db" / f"{spec.sales}.parquet"
+    if not instant or not path.exists() or spec.time not in parquet_schema(path).names:
+        return None
+    instant = pd.Timestamp(instant).tz_localize(None)
+    times = pd.to_datetime(pd.read_parquet(path, columns=[spec.time])[spec.time]).dt.tz_localize(None)
+    if not (later := times > instant).any():
+        return None
+    # A step with a later row is not over: rows timed at noon belong to the labels of a test at midnight.
+    begun, unfinished = panel.dates.searchsorted([instant, times[later].min()], side="right") - 1
+    position = min(begun, unfinished - 1)
+    return panel.dates[position] if 0 <= position < panel.observed - 1 else None
 
 
 def linked(spec: TaskSpec, schema: dict[str, Keys]) -> TaskSpec:
