@@ -15,6 +15,9 @@ FIRST = pd.Timestamp("2024-03-11")  # of the horizon, a Monday
 class Curve:
     """Sells 400 / price² a day, give or take a tenth, times the root of the mean price over 2."""
 
+    def fit(self, history):
+        pass
+
     def predict(self, history, quantiles=QUANTILES, explain=False):
         [price] = (c.dense(slice(history.observed, None)) for c in history.columns if c.name == "price")
         neighbours = np.broadcast_to(np.sqrt(price.mean(0) / 2), price.shape)
