@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from gnban_rdl.forecasters.protocol import Forecaster, Options
 
 GNBAN = "gnban_rdl.forecasters.gnban.forecaster:Gnban"
+RECIPES = {"default": GNBAN, "paper": "gnban_rdl.forecasters.gnban.paper.forecaster:Paper"}
+RETIRED = {("default", 1): "gnban_rdl.forecasters.gnban.format1.forecaster:Format1"}  # by recipe and format
 
 MODELS = {
     "gnban": GNBAN,
@@ -36,7 +38,11 @@ def is_gnban(name: str) -> bool:
 
 
 def forecaster_class(options: "Options") -> "type[Forecaster]":
-    return model_class(options.model)
+    """The class that fits the model by its recipe, or that reads it in the format that it was saved in."""
+    check_model(options.model)
+    if not is_gnban(options.model):
+        return resolve_name(MODELS[options.model])
+    return resolve_name(RETIRED.get((options.recipe, options.format), RECIPES[options.recipe]))
 
 
 def model_class(name: str) -> "type[Forecaster]":

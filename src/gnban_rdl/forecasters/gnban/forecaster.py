@@ -25,11 +25,11 @@ from gnban_rdl.forecasters.gnban.training.plans import default_plan, paper_plan
 from gnban_rdl.forecasters.gnban.training.seeds import Seeds, every_series, rank_series
 from gnban_rdl.forecasters.gnban.training.stepper import precision
 from gnban_rdl.forecasters.gnban.training.trainer import Plan, Trainer, across_ranks
-from gnban_rdl.forecasters.gnban.training.warm import extend_schema, inherit_weights
+from gnban_rdl.forecasters.gnban.training.warm import earlier_model
+from gnban_rdl.forecasters.gnban.warm import extend_schema, inherit_weights
 from gnban_rdl.forecasters.protocol import QUANTILES, Options, Prediction
 from gnban_rdl.runtime import ranks
 from gnban_rdl.runtime.devices import choose_device, reuse_freed_memory
-from gnban_rdl.storage.model_folder import read_model
 
 FORECAST_BATCH = {"cpu": 1024, "cuda": 16384}
 
@@ -144,15 +144,8 @@ class Gnban:
         return replace(history, columns=(*history.columns, *calendar))
 
     def _earlier(self) -> "Gnban | None":
-        if not self.options.warm_start:
-            return None
-        record, arrays = read_model(self.options.warm_start)
-        made = record["options"]
-        if (made["model"], made["recipe"]) != (self.options.model, self.options.recipe):
-            raise GnbanError(
-                f"The earlier model is {made['model']} by the {made['recipe']} recipe; this one must be too."
-            )
-        return self.restore(self.options, record["state"], arrays)
+        found = earlier_model(self.options)
+        return self.restore(self.options, *found) if found else None
 
 
 def _prediction(batches: list[Forecast], levels: tuple[float, ...], node_lags: np.ndarray) -> Prediction:

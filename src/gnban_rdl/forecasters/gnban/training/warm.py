@@ -1,43 +1,28 @@
-"""Starting from an earlier model: its statistics and weights stay, and new words get new rows."""
+"""The model that a warm start goes on from."""
 
-import torch
-from torch_frame import stype
+import warnings
+from typing import Any
 
-from gnban_rdl.errors import GnbanError
-from gnban_rdl.forecasters.gnban.graph.schema import Feature, Schema
-from gnban_rdl.forecasters.gnban.network.network import Network
+import numpy as np
 
-
-def extend_schema(earlier: Schema, fresh: Schema) -> Schema:
-    if (earlier.step, earlier.horizon) != (fresh.step, fresh.horizon):
-        raise GnbanError(f"The earlier model forecasts {earlier.horizon} {earlier.step}s; start from it for the same.")
-    schema = earlier.model_copy(deep=True)
-    words = {feature.name: feature.vocabulary for feature in fresh.static + fresh.labelled}
-    for feature in schema.static + schema.labelled:
-        feature.vocabulary = list(dict.fromkeys(feature.vocabulary + words.get(feature.name, [])))
-    return schema
+from gnban_rdl.errors import GnbanError, GnbanWarning
+from gnban_rdl.forecasters.protocol import Options
+from gnban_rdl.storage.model_folder import read_model
 
 
-@torch.no_grad()
-def inherit_weights(network: Network, earlier: Network) -> None:
-    old, new = earlier.schema, network.schema
-    attributes = [0, *(row + 1 for row in _rows(old.static, new.static))]  # row 0 is the unknown slot
-    weights = network.state_dict()
-    for name, value in earlier.state_dict().items():
-        if name.endswith("categories.emb.weight"):
-            weights[name][attributes] = value.cpu()
-        elif name.endswith("event_bases"):
-            weights[name][_rows(old.labelled, new.labelled)] = value.cpu()
-        elif not name.endswith("categories.offset"):
-            weights[name][tuple(map(slice, value.shape))] = value.cpu()
-
-
-def _rows(old: list[Feature], new: list[Feature]) -> list[int]:
-    """Where the old words stand once each column's new words follow its old ones."""
-    rows: list[int] = []
-    first = 0
-    for before, after in zip(old, new, strict=True):
-        if before.stype in (stype.categorical, stype.multicategorical):
-            rows += range(first, first + len(before.vocabulary))
-            first += len(after.vocabulary)
-    return rows
+def earlier_model(options: Options) -> tuple[dict[str, Any], dict[str, np.ndarray]] | None:
+    """What `restore` takes of the model in `options.warm_start`. None if the fit starts afresh."""
+    if not options.warm_start:
+        return None
+    record, arrays = read_model(options.warm_start)
+    made = record["options"]
+    if (made["model"], made["recipe"]) != (options.model, options.recipe):
+        raise GnbanError(f"The earlier model is {made['model']} by the {made['recipe']} recipe; this one must be too.")
+    if (record["format"], made["recipe"]) == (1, "default"):
+        warnings.warn(
+            "The earlier model has format 1, whose network is retired, so this fit starts afresh.",
+            GnbanWarning,
+            stacklevel=2,
+        )
+        return None
+    return record["state"], arrays
