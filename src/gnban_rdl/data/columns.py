@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from gnban_rdl.data.findings import Finding
 from gnban_rdl.data.grid import Grid, joined
 from gnban_rdl.data.panel import Column, Kind
 from gnban_rdl.data.parsing.rows import Rows, lookup, recoded
@@ -37,6 +38,7 @@ class Columns:
     static: pd.DataFrame
     notes: list[str]
     timed: dict[str, Column] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
 
     def title(self, table: str, name: str) -> str:
         """The first column of a name keeps it, and later ones are called table.name."""

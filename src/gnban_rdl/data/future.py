@@ -34,9 +34,12 @@ def future_rows(spec: TaskSpec, history: History) -> pd.DataFrame:
 
 
 def missing_rows(spec: TaskSpec, history: History) -> pd.DataFrame:
-    """Those of `future_rows` that lack a value."""
+    """Those of `future_rows` that lack a value, on steps on which something can sell."""
     rows = future_rows(spec, history)
-    return rows[rows.isna().any(axis=1)].reset_index(drop=True)
+    lacking = rows.isna().any(axis=1).to_numpy()
+    if history.closed is not None:
+        lacking = lacking & ~history.closed[:, history.observed :].ravel()
+    return rows[lacking].reset_index(drop=True)
 
 
 def with_future(spec: TaskSpec, history: History, table: Any) -> History:
@@ -77,7 +80,7 @@ def read_future(spec: TaskSpec, table: Any) -> Rows:
     # Our CSV files put an apostrophe before what a spreadsheet would take for a formula.
     for name, column in rows.columns.items() if rows.from_text else ():
         rows.columns[name] = recoded(
-            column, as_text(column.categories).str.replace(r"^'(\s*[=+@-])", r"\1", regex=True)
+            column, as_text(column.categories).str.replace(r"^'('*(?:\s*[=+@-]|[\t\r]))", r"\1", regex=True)
         )
     return rows
 
@@ -133,4 +136,6 @@ def with_values(column: Column, after: np.ndarray, history: History, labels: tup
     slot = column.slot[: history.observed]
     past = column.values[column.row[example], : slot.max() + 1]
     slot = np.concatenate([slot, past.shape[1] + np.arange(history.horizon)])
-    return replace(column, values=np.hstack([past, after[example]]), row=row.ravel(), slot=slot, labels=labels)
+    with_sale = None if column.with_sale is None else column.with_sale[column.row[example], : past.shape[1]]
+    values = np.hstack([past, after[example]])
+    return replace(column, values=values, row=row.ravel(), slot=slot, labels=labels, with_sale=with_sale)

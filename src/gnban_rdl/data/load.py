@@ -11,10 +11,12 @@ import pandas as pd
 from pandas.api.types import is_float_dtype
 
 from gnban_rdl.data import cache, meanings
+from gnban_rdl.data.health import sold_only
+from gnban_rdl.data.health.feeds import read_feeds, store_column
 from gnban_rdl.data.joins import join
 from gnban_rdl.data.panel import Column, Panel
 from gnban_rdl.data.parsing.rows import listed, read_rows
-from gnban_rdl.data.sales import read_sales
+from gnban_rdl.data.sales import Sales, read_sales
 from gnban_rdl.data.sources.database import Database, connect, task_files
 from gnban_rdl.data.sources.relbench_folder import with_relbench_tables
 from gnban_rdl.data.spec import TaskSpec
@@ -68,11 +70,15 @@ def pin_roles(spec: TaskSpec, panel: Panel) -> TaskSpec:
 
 def _assemble(spec: TaskSpec, database: Database, origin: pd.Timestamp | None) -> Panel:
     _check_names(spec, database)
-    sales = read_sales(spec, read_rows(database, spec, spec.sales), origin)
-    columns, timeline = sales.columns, sales.timeline
+    rows = read_rows(database, spec, spec.sales)
+    sales = read_sales(spec, rows, origin)
+    columns, timeline, own = sales.columns, sales.timeline, set(sales.columns.timed)
+    columns.findings += rows.findings
     for name, table in spec.tables.items():
         if name != spec.sales:
-            join(columns, timeline, table, read_rows(database, spec, name))
+            rows = read_rows(database, spec, name)
+            join(columns, timeline, table, rows)
+            columns.findings += rows.findings
     if spec.out_of_stock:
         if spec.out_of_stock not in columns.timed:
             raise GnbanError(f"`out_of_stock` names {spec.out_of_stock!r}, which is not a column of a dated table.")
@@ -81,7 +87,9 @@ def _assemble(spec: TaskSpec, database: Database, origin: pd.Timestamp | None) -
     reaches = [int((column.slot >= 0).sum()) for column in columns.timed.values() if column.known]
     steps = max([timeline.observed, *reaches])
     timed = tuple(replace(column, slot=column.slot[:steps]) for column in columns.timed.values())
-    ends = meanings.pop_ends(columns)
+    ends, countries = meanings.pop_ends(columns), meanings.countries(columns)
+    filled = sales.grid.filled[:, : timeline.observed]
+    store = store_column(spec, columns.static[filled[:, : timeline.origin + 1].any(1)])
     panel = Panel(
         sales.keys,
         columns.static,
@@ -92,10 +100,29 @@ def _assemble(spec: TaskSpec, database: Database, origin: pd.Timestamp | None) -
         dict(spec.text),
         price=meanings.price(columns),
         signs=meanings.signs(columns),
-        countries=meanings.countries(columns),
+        countries=countries,
         ends=ends,
+        store=store,
+        open=spec.open,
+        feeds=read_feeds(spec, columns.static[store] if store else None, countries, sales.target, filled),
+        findings=tuple(columns.findings),
     )
+    panel = _without_gaps(spec, panel, sales, own).judged()
     return replace(panel, notes=tuple(columns.notes), fingerprint=_fingerprint(panel))
+
+
+def _without_gaps(spec: TaskSpec, panel: Panel, sales: Sales, own: set[str]) -> Panel:
+    """Left empty where the sales have no row, a known column would give them away. `own` are the sales table's."""
+    columns, findings = [], list(panel.findings)
+    for column in panel.columns:
+        checked = column.known and column.name != spec.open and "sold_only" not in spec.as_is
+        if checked and (guarded := sold_only.guard(panel, column, sales.timeline.origin + 1)):
+            column, finding = guarded
+            findings += [finding] if finding else []
+        elif column.known and column.name in own:
+            sales.grid.carry_forward(column.values, panel.observed)
+        columns.append(column)
+    return replace(panel, columns=tuple(columns), findings=tuple(findings))
 
 
 def _check_names(spec: TaskSpec, database: Database) -> None:

@@ -2,52 +2,27 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
-from typing import Literal, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from gnban_rdl.data.findings import Finding
+from gnban_rdl.data.column import LABEL_SEPARATOR, Column, Kind
+from gnban_rdl.data.findings import MAX_EXAMPLES, Finding
+from gnban_rdl.data.health import planned
+from gnban_rdl.data.health.feeds import Feeds
+from gnban_rdl.data.health.verdict import judge, with_unknown
 from gnban_rdl.data.step import Step
 from gnban_rdl.errors import GnbanError
 
-Kind = Literal["numerical", "categorical", "multicategorical"]
+__all__ = ["LABEL_SEPARATOR", "Column", "History", "Kind", "Panel"]
 
-LABEL_SEPARATOR = "|"
 YEAR = {step: step.year for step in Step}
 
 
 def calendar(first: pd.Timestamp, steps: int, step: Step) -> pd.DatetimeIndex:
     return Step(step).calendar(first, steps)
-
-
-@dataclass(frozen=True)
-class Column:
-    """A column that varies in time, kept at its own grain: series `s` at step `t` reads `values[row[s], slot[t]]`.
-
-    An event has one row for all series; a weekly price has one slot for seven days.
-    """
-
-    name: str
-    kind: Kind
-    known: bool  # in advance; otherwise past-only
-    values: np.ndarray  # [rows, slots] float32, NaN where missing; for the categorical kinds, positions in `labels`
-    row: np.ndarray  # [series] int64
-    slot: np.ndarray  # [steps] int64, -1 where the column has nothing
-    labels: tuple[str, ...] = ()  # a multicategorical label joins its members with LABEL_SEPARATOR
-
-    def dense(self, steps: slice = slice(None)) -> np.ndarray:
-        """The values as [series, steps]."""
-        slot = self.slot[steps]
-        return np.where(slot >= 0, self.values[np.ix_(self.row, slot)], np.float32("nan"))
-
-    def visible(self, observed: int, steps: int) -> Self:
-        """What may be known of the first `steps` steps once `observed` of them have passed."""
-        slot = np.pad(self.slot[:steps], (0, max(0, steps - len(self.slot))), constant_values=-1)
-        if not self.known:
-            # A week that straddles the origin holds later days too, so all of it is hidden.
-            slot[np.isin(slot, self.slot[observed:]) | (np.arange(steps) >= observed)] = -1
-        return replace(self, slot=slot)
 
 
 @dataclass(frozen=True)
@@ -59,12 +34,16 @@ class Panel:
     target: np.ndarray  # [series, observed] float32, never negative; NaN before a series' first row and where unknown
     columns: tuple[Column, ...] = ()
     texts: dict[str, str] = field(default_factory=dict)  # static columns of free text, and the model that embeds each
-    notes: tuple[str, ...] = ()  # what was done about gaps, returns and duplicates, a sentence each
+    notes: tuple[str, ...] = ()  # what was done about ordinary things such as returns, a sentence each
     fingerprint: str = ""
     price: str | None = None  # the column that holds the price
     signs: dict[str, int] = field(default_factory=dict)  # +1 where more of a column never sells less, -1 for never more
     countries: np.ndarray | None = None  # [series] codes such as "DE-BY"
     ends: np.ndarray | None = None  # [series] datetime64: the last selling day, or NaT
+    store: str | None = None  # the id or static column that names a store
+    open: str | None = None  # the flag that the task names as `open`
+    closing: dict[str, int] = field(default_factory=dict)  # all flags under which nothing sells, and the value for that
+    feeds: Feeds | None = None  # None where the panel was not read from rows
     findings: tuple[Finding, ...] = ()  # what is wrong with the data; none where it is clean
 
     def __post_init__(self) -> None:
@@ -86,6 +65,12 @@ class Panel:
     def horizon(self) -> int:
         return len(self.dates) - self.observed
 
+    @property
+    def recorded(self) -> np.ndarray:
+        """The target with the gaps in its feeds as they were read: what published metrics take their scales from."""
+        feeds = self.feeds
+        return with_unknown(feeds, self.target, np.zeros_like(feeds.unknown)) if feeds else self.target
+
     def position(self, date: pd.Timestamp) -> int:
         """Where `date` stands among the observed steps."""
         position = int(self.dates[: self.observed].get_indexer(pd.DatetimeIndex([date]))[0])
@@ -99,13 +84,27 @@ class Panel:
     def history(self, origin: pd.Timestamp, horizon: int) -> "History":
         """All that a forecast made at `origin` may see: the past, and the known columns over the horizon."""
         observed = self.position(origin) + 1
-        steps = observed + horizon
+        steps, earlier = observed + horizon, observed < self.observed
         visible = {
             "dates": self.step.calendar(self.dates[0], steps),
             "target": self.target[:, :observed],
-            "columns": tuple(column.visible(observed, steps) for column in self.columns),
+            "columns": tuple(column.visible(observed, steps, earlier) for column in self.columns),
+            "feeds": self.feeds and self.feeds.within(slice(observed)),
+            "findings": _without(self.findings, "partial_step") if earlier else self.findings,
         }
-        return History(**{part.name: getattr(self, part.name) for part in fields(Panel)} | visible)
+        history = History(**{part.name: getattr(self, part.name) for part in fields(Panel)} | visible)
+        return history.judged().with_columns(())
+
+    def judged(self) -> Self:
+        """The panel with its closures, gaps and late feeds worked out from its own steps."""
+        closing = planned.closing_flags(self.columns, self.target, self.feeds, self.step)
+        closing |= {self.open: 0} if self.open else {}
+        if not self.feeds:
+            return replace(self, closing=closing)
+        announced = planned.announced(self.columns, closing, self.ends, self.dates[: self.observed])
+        feeds, target, found = judge(self.feeds, self.target, announced, self.dates, self.step)
+        findings = (*_without(self.findings, "gap", "late_feed"), *found)
+        return replace(self, closing=closing, feeds=feeds, target=target, findings=findings)
 
     def since(self, start: pd.Timestamp) -> Self:
         first = int(self.dates.searchsorted(start))
@@ -114,6 +113,7 @@ class Panel:
             dates=self.dates[first:],
             target=self.target[:, first:],
             columns=tuple(replace(column, slot=column.slot[first:]) for column in self.columns),
+            feeds=self.feeds and self.feeds.within(slice(first, None)),
         )
 
     def select(self, series: np.ndarray | slice) -> Self:
@@ -123,9 +123,10 @@ class Panel:
             keys=self.keys.iloc[series].reset_index(drop=True),
             static=self.static.iloc[series].reset_index(drop=True),
             target=self.target[series],
+            columns=tuple(replace(column, row=column.row[series]) for column in self.columns),
             countries=None if self.countries is None else self.countries[series],
             ends=None if self.ends is None else self.ends[series],
-            columns=tuple(replace(column, row=column.row[series]) for column in self.columns),
+            feeds=self.feeds and replace(self.feeds, store=self.feeds.store[series]),
         )
 
 
@@ -133,12 +134,46 @@ class Panel:
 class History(Panel):
     """A panel cut at a forecast's origin: past it, only the known columns remain. `Panel.history` makes one."""
 
-    @property
+    @cached_property
     def closed(self) -> np.ndarray | None:
         """[series, observed + horizon] bool, true where nothing can sell; None if that is nowhere. Read-only."""
-        return None
+        shape = len(self), len(self.dates)
+        closed = planned.announced(self.columns, self.closing, self.ends, self.dates)
+        if closed is not None:
+            closed[:, : self.observed] &= ~(self.target > 0)
+        if self.feeds and self.feeds.closed.any():
+            recurring = self.feeds.closed
+            recurring = recurring[:1] if (recurring == recurring[0]).all() else recurring[self.feeds.store]
+            for column in self.columns if self.feeds.flags_decide else ():
+                if column.name in self.closing:
+                    recurring = recurring & ~column.equals(1 - self.closing[column.name])
+            closed = recurring if closed is None else closed | recurring
+        if self._dropped.any():
+            dropped = self._dropped[:, None] & (np.arange(shape[1]) >= self.observed)
+            closed = dropped if closed is None else closed | dropped
+        return np.broadcast_to(closed, shape) if closed is not None and closed.any() else None
+
+    @property
+    def ended(self) -> np.ndarray:
+        """[series] bool: those that will not sell again."""
+        first = self.step.calendar(self.origin, 2)[1].to_datetime64().astype("datetime64[D]")
+        return self._dropped if self.ends is None else self._dropped | (self.ends < first)
+
+    @cached_property
+    def _dropped(self) -> np.ndarray:
+        return planned.dropped(self.columns, self.target, self.feeds, self.step)
 
     def with_columns(self, columns: Iterable[Column]) -> Self:
         """The history with these columns in place of those of their names."""
         changed = {column.name: column for column in columns}
-        return replace(self, columns=tuple(changed.get(column.name, column) for column in self.columns))
+        history = replace(self, columns=tuple(changed.get(column.name, column) for column in self.columns))
+        findings = _without(self.findings, "ended")
+        if count := int(history._dropped.sum()):
+            examples = self.keys[history._dropped].head(MAX_EXAMPLES).astype(str).agg(" ".join, axis=1)
+            problem = f"{count:,} series stopped selling, and lack future values that the others have"
+            findings += (Finding("ended", count, problem, "their forecast is zero", tuple(examples)),)
+        return replace(history, findings=findings)
+
+
+def _without(findings: tuple[Finding, ...], *kinds: str) -> tuple[Finding, ...]:
+    return tuple(finding for finding in findings if finding.kind not in kinds)

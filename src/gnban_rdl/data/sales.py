@@ -22,6 +22,7 @@ class Sales:
     timeline: Timeline
     target: np.ndarray
     columns: Columns
+    grid: Grid
 
 
 def read_sales(spec: TaskSpec, rows: Rows, origin: pd.Timestamp | None) -> Sales:
@@ -65,7 +66,7 @@ def read_sales(spec: TaskSpec, rows: Rows, origin: pd.Timestamp | None) -> Sales
     at = Placement(grid, step <= timeline.origin, np.arange(len(keys)), slot)
     for name in sorted(rows.columns):
         _add(columns, name, columns.typed(rows, name, name, at.seen), at, timeline)
-    return Sales(keys, timeline, target, columns)
+    return Sales(keys, timeline, target, columns, grid)
 
 
 def _series(rows: Rows, names: list[str], notes: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
@@ -146,7 +147,3 @@ def _add(columns: Columns, name: str, column: pd.Categorical, at: Placement, tim
     if added and grid.surplus:
         rule = f"their {spec.combine.get(name, 'mean')}" if is_numerical(column) else "all their labels"
         columns.notes.append(f"Where rows are summed, {name} takes {rule}.")
-    if added and added.known and not grid.filled[:, : timeline.observed].all():
-        # Left empty, the column would be missing exactly where nothing sold, and so give the target away.
-        grid.carry_forward(added.values, timeline.observed)
-        columns.notes.append(f"{name} keeps its last value over {timeline.clock.step}s that have no row.")

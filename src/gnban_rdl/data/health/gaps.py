@@ -1,0 +1,108 @@
+"""Steps on which a feed is silent, though its sales around them say that it cannot have sold nothing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gnban_rdl.data.findings import MAX_EXAMPLES, Finding
+from gnban_rdl.data.health.feeds import TABLE, Feeds, blocks, covered, runs
+from gnban_rdl.data.step import Step
+
+BY_CHANCE = 1e-4
+NEAR_DAYS = 91
+MIN_NEAR_STEPS = 13
+MIN_EVIDENCE = 10  # steps with rows nearby
+MIN_HOURS = 3  # a quiet hour, or the one that the clocks skip, is no gap
+LATE_DAYS = 28  # a store that is silent for longer has stopped selling
+MANY_SERIES = 5
+# Silences for each step with rows. Where they are more common than this, they are how the feed writes zero.
+COMMON, COMMON_FOR_MANY = 0.02, 0.1
+
+
+@dataclass(frozen=True)
+class Gaps:
+    unknown: np.ndarray  # [feeds, observed] bool
+    findings: list[Finding]
+
+
+def find_gaps(feeds: Feeds, expected: np.ndarray, dates: pd.DatetimeIndex, step: Step) -> Gaps:
+    """`expected`, [feeds, observed], is where a feed may well be silent: it is closed, or often is."""
+    silent = (feeds.rows == 0) & (feeds.units == 0)
+    # A feed that has not arrived is often written as rows of zeros.
+    silent |= np.logical_and.accumulate(feeds.units[:, ::-1] == 0, axis=1)[:, ::-1]
+    odd, unknown = silent & ~expected, np.zeros_like(silent)
+    for block in blocks(np.flatnonzero(odd.any(1)), odd.shape[1]):
+        unknown[block] = _plain(feeds, block, silent[block], odd[block], step)
+    unknown[:TABLE] &= ~unknown[TABLE]
+    late = unknown & np.logical_and.accumulate(silent[:, ::-1], axis=1)[:, ::-1]
+    kinds = {"gap": unknown & ~late & feeds.absent_is_zero, "late_feed": late}
+    kinds = {kind: marks for kind, marks in kinds.items() if kind not in feeds.as_is and marks.any()}
+    unknown = np.any([np.zeros_like(silent), *kinds.values()], axis=0)
+    findings = [_finding(kind, marks, silent, feeds.names, dates, step) for kind, marks in kinds.items()]
+    return Gaps(unknown | unknown[TABLE], findings)
+
+
+def _plain(feeds: Feeds, block: np.ndarray, silent: np.ndarray, odd: np.ndarray, step: Step) -> np.ndarray:
+    rows, units, observed = feeds.rows[block], feeds.units[block].astype(float), silent.shape[1]
+    row, first, end = runs(silent)
+    near = max(MIN_NEAR_STEPS, step.within(NEAR_DAYS))
+
+    def total(values: np.ndarray, reach: int = 0) -> np.ndarray:
+        """For each run, the sum over it and over `reach` steps on either side."""
+        sums = np.pad(np.cumsum(values, axis=1, dtype=float), ((0, 0), (1, 0)))
+        return sums[row, np.minimum(end + reach, observed)] - sums[row, np.maximum(first - reach, 0)]
+
+    length, present = total(odd), ~silent & ~np.isnan(units)
+    evidence = total(present, near)
+    count = evidence.clip(1)
+    series, selling, mean, square = (
+        total(np.where(present, values, 0), near) / count for values in (rows, feeds.selling[block], units, units**2)
+    )
+    starts = np.zeros_like(silent)
+    starts[row, first] = length > 0
+    others = (total(starts, near) - 1).clip(0)
+
+    # The chance of one silent step, by the feed's number of series, its sales and its record.
+    log_chance = np.min([-series, _log_chance_of_zero(mean, square - mean**2), np.log((others + 1) / (count + 2))], 0)
+    plain = (evidence >= MIN_EVIDENCE) & (length * log_chance < np.log(BY_CHANCE))
+    plain &= others <= count * np.where(series >= MANY_SERIES, COMMON_FOR_MANY, COMMON)
+    plain &= length >= (MIN_HOURS if step == Step.HOUR else 1)
+    plain &= (total(rows) == 0) | (selling >= MANY_SERIES)
+    plain &= (end < observed) | (end - first <= step.within(LATE_DAYS))
+    plain &= 2 * total(odd & _a_year_apart(silent, step.year)) < length
+    return odd & covered(odd.shape, row[plain], first[plain], end[plain])
+
+
+def _log_chance_of_zero(mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Under the negative binomial with these moments."""
+    excess = (variance / mean.clip(1e-9) - 1).clip(1e-6)
+    return -mean * np.log1p(excess) / excess
+
+
+def _a_year_apart(silent: np.ndarray, year: int) -> np.ndarray:
+    """Where the feed was also silent a year before or after, as one that closes for the winter is."""
+    again = np.zeros_like(silent)
+    again[:, year:] |= silent[:, :-year]
+    again[:, :-year] |= silent[:, year:]
+    return again
+
+
+def _finding(
+    kind: str, marks: np.ndarray, silent: np.ndarray, names: tuple[str, ...], dates: pd.DatetimeIndex, step: Step
+) -> Finding:
+    examples = []
+    row, first, end = runs(silent & marks.any(1, keepdims=True))
+    for place in np.argsort(-end, kind="stable"):
+        if len(steps := first[place] + np.flatnonzero(marks[row[place], first[place] : end[place]])):
+            span = dict.fromkeys(map(step.written, dates[steps[[0, -1]]]))
+            examples.append(f"{names[row[place]]}, {' to '.join(span)}")
+        if len(examples) == MAX_EXAMPLES:
+            break
+    count = int(marks.any(0).sum())
+    if kind == "gap":
+        problem = f"On {step.span(count)}, a store or the whole table has no rows"
+        return Finding(kind, count, problem, "those sales count as unknown, not as zero", tuple(examples))
+    problem = f"The sales of the last {step.span(count)} have not all arrived"
+    action = "they count as unknown; if a store has closed for good, give its last day under `ends`"
+    return Finding(kind, count, problem, action, tuple(examples))
