@@ -100,7 +100,7 @@ def test_rows_coded_in_many_batches_give_the_same_panel(load, daily, monkeypatch
     [
         ("", "has no rows"),
         (",2024-01-01,1\n", "'item' of sales is empty in 1"),
-        ("a,2024-01-01,1\nTotal,,1\n", "row of totals"),
+        ("a,2024-01-01,1\nb,,1\n", "row of totals"),
         ("a,2024-01-01,\n", "'units' of sales is empty"),
         ("a,2024-01-01,about 3\n", "'about 3', which is not a number"),
         ("a,2024-01-01,1e99\n", "'1e99', which is not a number"),

@@ -14,7 +14,8 @@ from gnban_rdl.data.load import pin_roles
 from gnban_rdl.data.panel import Column, History
 from gnban_rdl.data.parsing.rows import Rows, listed, lookup, read_rows, recoded
 from gnban_rdl.data.parsing.values import as_text
-from gnban_rdl.data.sources.database import connect, task_files
+from gnban_rdl.data.sources.database import connect
+from gnban_rdl.data.sources.files import task_files
 from gnban_rdl.data.spec import Table, TaskSpec
 from gnban_rdl.data.timeline import pop_times
 from gnban_rdl.errors import GnbanError

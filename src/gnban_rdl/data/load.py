@@ -17,7 +17,8 @@ from gnban_rdl.data.joins import join
 from gnban_rdl.data.panel import Column, Panel
 from gnban_rdl.data.parsing.rows import listed, read_rows
 from gnban_rdl.data.sales import Sales, read_sales
-from gnban_rdl.data.sources.database import Database, connect, task_files
+from gnban_rdl.data.sources.database import Database, connect
+from gnban_rdl.data.sources.files import task_files
 from gnban_rdl.data.sources.relbench_folder import with_relbench_tables
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
@@ -42,16 +43,7 @@ def load_panel(
         with connect(spec, paths, frames) as database:
             return _assemble(spec, database, origin)
 
-    entry = None if frames else cache.entry_for(spec, paths, origin)
-    if not entry:
-        return prepare()
-    with cache.turn(entry):
-        if cached := cache.read(entry):
-            return cached
-        panel = prepare()
-        if entry == cache.entry_for(spec, paths, origin):  # or a file changed while it was read
-            cache.write(entry, panel)
-        return cache.read(entry) or panel  # mapped, so that a machine's processes share one copy
+    return prepare() if frames else cache.prepared(spec, paths, origin, prepare, pin_roles)
 
 
 def pin_roles(spec: TaskSpec, panel: Panel) -> TaskSpec:

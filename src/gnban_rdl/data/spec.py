@@ -9,12 +9,11 @@ from zoneinfo import available_timezones
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from gnban_rdl.data.sources.address import checked, is_url
+from gnban_rdl.data.sources.address import SQLITE, checked, is_url
 from gnban_rdl.data.step import Step
 from gnban_rdl.errors import GnbanError
 
 MAX_HORIZON = 730
-SQLITE = "sqlite:///"
 
 ONE_OR_MANY = BeforeValidator(lambda names: [] if names is None else [names] if isinstance(names, str) else names)
 Names = Annotated[list[str], ONE_OR_MANY]
@@ -233,6 +232,3 @@ def validated(fields: dict[str, Any], where: str) -> TaskSpec:
             close = get_close_matches(str(first["loc"][-1]), [*TaskSpec.model_fields, *Table.model_fields], n=1)
             message = "unknown key" + (f", perhaps meant as {close[0]}" if close else "")
         raise GnbanError(": ".join(filter(None, (where, key, message))) + ".") from error
-
-
-_validate = validated

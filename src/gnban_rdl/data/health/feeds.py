@@ -52,11 +52,7 @@ def store_column(spec: TaskSpec, static: pd.DataFrame) -> str | None:
 
 
 def read_feeds(
-    spec: TaskSpec,
-    stores: pd.Series | None,
-    countries: np.ndarray | None,
-    target: np.ndarray,
-    filled: np.ndarray
+    spec: TaskSpec, stores: pd.Series | None, countries: np.ndarray | None, target: np.ndarray, filled: np.ndarray
 ) -> Feeds:
     """`stores` names each series' store, and `filled` says which cells of `target` had a row."""
     store, labels = pd.factorize(np.zeros(len(target)) if stores is None else stores, use_na_sentinel=False)
