@@ -1,4 +1,5 @@
 import json
+import pickle
 import warnings
 
 import pandas as pd
@@ -63,6 +64,19 @@ def test_when_steps_are_hours_then_every_table_keeps_the_hour(tmp_path):
     tested = gnban.backtest(hours, models="naive", windows=2, **options)
     assert set(pd.read_csv(tmp_path / "scores.csv")["origin"]) == {"2024-01-15 11:00:00", "2024-01-15 14:00:00"}
     assert_frame_equal(gnban.score({"naive": tmp_path / "forecast.csv"}, hours, step="hour").scores, tested.scores)
+
+
+def test_when_a_result_is_shown_in_a_notebook_then_it_has_its_scores_and_a_picture(tmp_path):
+    result = gnban.run(sales().replace({"a": "<b>"}), **NAMES, name="<i>", model="mean")
+    page = result._repr_html_()
+    assert "&lt;i&gt;: 6 series, 7 days ahead of 2024-03-03." in page
+    assert f"{result.scores['ntae'][0]:.2f}" in page
+    assert result.plot()._repr_png_().startswith(b"\x89PNG")
+    table = gnban.forecast(ONE, horizon=2, model="naive")
+    table.plot().save(tmp_path / "one.svg")
+    assert type(table) is pd.DataFrame
+    assert "<svg" in (tmp_path / "one.svg").read_text()
+    assert_frame_equal(pickle.loads(pickle.dumps(table)), table)
 
 
 def test_when_frames_stand_for_all_of_a_tasks_files_then_nothing_is_downloaded(monkeypatch):

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
+from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
@@ -13,6 +14,7 @@ from gnban_rdl.api.registry import Source
 from gnban_rdl.data.findings import Finding
 from gnban_rdl.data.future import missing_rows, with_future
 from gnban_rdl.data.panel import History, Panel
+from gnban_rdl.data.sources.relbench_folder import folder_origin
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError, GnbanWarning
 from gnban_rdl.scoring.selection import origins
@@ -26,10 +28,11 @@ def held_out(source: Source, count: int = 1, last: str | date | None = None) -> 
     """The panel and `count` origins to score, with the columns' roles inferred from the data up to the first."""
     given = timestamp(last or source.spec.origin)
     panel = source.panel(given)
-    days = origins(source.spec, panel, count, given)
+    end = given or folder_origin(source.spec, source.data or source.spec.folder or Path(), panel)
+    days = origins(source.spec, panel, count, end)
     if days[-1] == panel.origin:
-        end = panel.step.written(panel.origin)
-        raise GnbanError(f"The data ends on {end}, so the origin must be earlier to score anything.")
+        final = panel.step.written(panel.origin)
+        raise GnbanError(f"The data ends on {final}, so the origin must be earlier to score anything.")
     return panel if days[0] == given else source.panel(days[0]), days
 
 
