@@ -144,7 +144,9 @@ def _merged(parts: list[tuple[np.ndarray, pa.Array]], trim: bool) -> pd.Categori
     values = pa.concat_arrays([dictionary for _, dictionary in parts])
     if pa.types.is_string(values.type):
         values = (
-            pa.array([normalize("NFC", text.strip()) for text in values.to_pylist()], pa.string()) if trim else values
+            pa.array([normalize("NFC", text.strip("\0").strip()) for text in values.to_pylist()], pa.string())
+            if trim
+            else values
         )
         values = pc.if_else(pc.equal(values, ""), None, values)
     merged, distinct = pd.factorize(values.to_pandas(date_as_object=False))

@@ -37,7 +37,8 @@ class Layout:
 
     @property
     def columns(self) -> list[str]:
-        return [" ".join(name.split()) or f"(column {place})" for place, name in enumerate(self.header, 1)]
+        names = (re.sub(r"\s*\n\s*", " ", name.replace("\0", "")).strip() for name in self.header)
+        return [name or f"(column {place})" for place, name in enumerate(names, 1)]
 
 
 def layout_of(path: Path, names: Collection[str]) -> Layout:
