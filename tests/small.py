@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from gnban_rdl.data.panel import Panel, calendar
+from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.spec import table_spec
+from gnban_rdl.data.step import Step
 
 NAN = float("nan")
 QUICK = {"steps": 12, "width": 16, "node_width": 8, "batch_size": 32}
@@ -14,7 +15,7 @@ def panel_of(target, step="day", columns=(), **static):
     """Series item 0, 1, ... from Monday 2024-01-01."""
     target = np.array(target, np.float32)
     keys = pd.DataFrame({"item": [str(row) for row in range(len(target))]})
-    dates = calendar(pd.Timestamp("2024-01-01"), target.shape[1], step)
+    dates = Step(step).calendar(pd.Timestamp("2024-01-01"), target.shape[1])
     return Panel(keys, keys.assign(**static), step, dates, target, columns)
 
 

@@ -54,6 +54,11 @@ def test_when_there_is_one_series_then_every_verb_goes_without_an_id(tmp_path):
     assert repr(model) == "<Model naive for sales: y, 2 days ahead>"
 
 
+def test_when_the_id_is_empty_on_purpose_then_the_series_are_summed():
+    two = pd.concat([ONE.assign(shop=1), ONE.assign(shop=2, y=100)])
+    assert gnban.forecast(two, id=[], horizon=1, model="naive")["forecast"].tolist() == [129]
+
+
 def test_when_steps_are_hours_then_every_table_keeps_the_hour(tmp_path):
     hours = pd.DataFrame({"unique_id": "a", "ds": pd.date_range("2024-01-01", periods=400, freq="h"), "y": range(400)})
     options = {"horizon": 3, "step": "hour", "origin": "2024-01-15T14:00", "out": tmp_path, "csv": True}
@@ -126,6 +131,7 @@ def test_when_the_data_is_clean_then_nothing_is_warned_of():
         (ONE, {}, "needs a horizon"),
         ("sales.csv", {}, "needs a horizon"),
         (sales(), {"horizon": 7}, "--time which column holds the dates: the columns are store, item, date"),
+        (sales(), {"horizon": 7, "time": "date", "target": "units"}, "differ in 'store'.*--id"),
         (ONE, {"horizon": 7, "data": ONE}, "The table is the data"),
         (ONE, {"horizon": 7, "contry": "DE"}, "Did you mean country"),
         ({"tim": "ds", "target": "y", "horizon": 1}, {"data": ONE}, "perhaps meant as time"),

@@ -44,7 +44,7 @@ def test_when_an_output_folder_is_scored_then_its_model_says_how_to_read_the_sal
 @pytest.mark.parametrize("column", ["forecast", "units", "Prognose"])
 @pytest.mark.parametrize("first_sale", [0, 30])
 def test_when_anyones_table_is_scored_then_no_column_needs_a_name(tmp_path, column, first_sale):
-    flat(column=column).to_csv(tmp_path / "erp.csv", index=False)
+    flat(column=column).rename(columns=str.upper).to_csv(tmp_path / "erp.csv", index=False)
     result = gnban.score(tmp_path / "erp.csv", SOLD[SOLD["date"] >= DAYS[first_sale]], out=tmp_path / "out")
     assert errors(result, "erp") == pytest.approx([100 * (2 + 6) / 40, 100 * (2 - 6) / 40])
     assert ("naive" in result.summary().index) == (first_sale == 0)

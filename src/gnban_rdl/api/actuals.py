@@ -9,7 +9,8 @@ import numpy as np
 
 from gnban_rdl.api.forecast_files import DATES, LABELS
 from gnban_rdl.api.forecast_names import OURS
-from gnban_rdl.api.opening import Data, Table, columns_of, is_task, open_source, open_stored, open_table
+from gnban_rdl.api.one_table import columns_of, open_table
+from gnban_rdl.api.opening import Data, Table, is_task, open_source, open_stored
 from gnban_rdl.api.registry import Source
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.sources.files import is_table
@@ -55,13 +56,15 @@ def _serves(spec: TaskSpec, actual: Any) -> bool:
 
 def _shared_names(sales: list[str], forecast: list[str], column: str | None, keys: dict[str, Any]) -> dict[str, Any]:
     """The ids are the columns that both tables have, and the target is the one that is left."""
+    theirs = [name.casefold() for name in forecast]
     time = keys.get("time") or next((name for name in sales if name.casefold() in DATES), None)
-    if set(forecast) <= {*sales, *DATES, *LABELS}:  # the forecast has the target's name
-        targets = [name for name in forecast if name in sales][-1:]
+    others = {name.casefold(): name for name in sales if name != time}
+    if set(theirs) <= {*others, *DATES, *LABELS, str(time).casefold()}:  # the forecast has the target's name
+        targets = [others[name] for name in theirs if name in others][-1:]
     else:
-        targets = ["y"] if "y" in sales else [name for name in sales if name not in (*forecast, time)]
+        targets = ["y"] if "y" in sales else [title for name, title in others.items() if name not in theirs]
     target = keys.get("target") or (targets[0] if len(targets) == 1 else None)
-    ids = [name for name in sales if name in forecast and name not in (time, target, column)]
+    ids = [title for name, title in others.items() if name in theirs and title not in (target, column)]
     return {"id": ids, "time": time, "target": target} | keys
 
 
@@ -78,4 +81,4 @@ def reaching_back(panel: Panel, steps: int, spec: TaskSpec) -> Panel:
     dates = panel.step.calendar(panel.dates[0] - steps * one_step, steps + len(panel.dates))
     columns = [replace(column, slot=np.pad(column.slot, (steps, 0), constant_values=-1)) for column in panel.columns]
     target = np.pad(target, ((0, 0), (steps, 0)), constant_values=np.nan)
-    return replace(panel, dates=dates, target=target, columns=tuple(columns))
+    return replace(panel, dates=dates, target=target, columns=tuple(columns), feeds=None)

@@ -13,7 +13,8 @@ from gnban_rdl.api.delivery import deliver, output, provenance, write_metrics
 from gnban_rdl.api.evaluate import fit_and_predict
 from gnban_rdl.api.inputs import Names
 from gnban_rdl.api.model import Model
-from gnban_rdl.api.opening import Data, Table, Task, open_source, open_table
+from gnban_rdl.api.one_table import open_table
+from gnban_rdl.api.opening import Data, Table, Task, open_source
 from gnban_rdl.api.results import Result
 from gnban_rdl.api.totals import requested, with_paths
 from gnban_rdl.scoring.selection import origins

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gnban_rdl.api.opening import Table, columns_of
+from gnban_rdl.api.one_table import columns_of
+from gnban_rdl.api.opening import Table
 from gnban_rdl.data.future import horizon_steps, read_future
 from gnban_rdl.data.grid import match
 from gnban_rdl.data.panel import Panel
@@ -51,6 +52,8 @@ def read_forecasts(name: str, table: Table, spec: TaskSpec, panel: Panel, column
     rows.columns = {role: found[title.casefold()] for role, title in roles.items()}
     _, series = match(panel.static, {name: rows.columns[name] for name in spec.id}, len(rows))
     step = panel.observed + np.asarray(horizon_steps(spec, panel.history(panel.origin, 0), rows), np.int64)
+    if np.isnan(read[None]).all():
+        raise GnbanError(f"{where} holds no forecast: its column {values[None]!r} is empty.")
     if not (series >= 0).any():
         raise GnbanError(f"{where} has no series in common with the sales, going by {listed(spec.id)}.")
 

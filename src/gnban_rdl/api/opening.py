@@ -1,27 +1,29 @@
 """From what a caller passes as a task and its data to a `Source`."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
+from duckdb import DuckDBPyRelation
 
+from gnban_rdl.api.one_table import Table, open_table
 from gnban_rdl.api.registry import Source, is_named, open_task
 from gnban_rdl.data.sources.address import is_url
 from gnban_rdl.data.sources.confine import TASK_SUFFIXES, confined, relocated
 from gnban_rdl.data.sources.database import connect
 from gnban_rdl.data.sources.download import holds
 from gnban_rdl.data.sources.files import COMPRESSED, SUFFIXES, is_table, task_files
+from gnban_rdl.data.sources.sql import quoted
 from gnban_rdl.data.spec import TaskSpec, table_spec, validated
 from gnban_rdl.errors import GnbanError
 
-Table: TypeAlias = str | Path | pd.DataFrame  # a Polars frame does as well
 Task: TypeAlias = Table | TaskSpec | Mapping[str, Any]
 Data: TypeAlias = Table | Mapping[str, pd.DataFrame] | None
 
 TABLE_SUFFIXES = {*COMPRESSED, *(suffix for suffixes in SUFFIXES.values() for suffix in suffixes)}
-USUAL_NAMES = {"id": "unique_id", "time": "ds", "target": "y"}  # as in Nixtla's libraries and Prophet
 
 
 def open_source(task: Task, data: Data = None, **keys: Any) -> Source:
@@ -44,33 +46,6 @@ def open_source(task: Task, data: Data = None, **keys: Any) -> Source:
 def open_stored(spec: TaskSpec, data: Data, **keys: Any) -> Source:
     """The task of a saved model, which may come from anyone, so it reads only what `data` holds."""
     return open_source(*confined(spec, data), **keys)
-
-
-def open_table(table: Any, /, **keys: Any) -> Source:
-    """One table as a task. Columns with the usual names need not be named, and one series needs no id."""
-    keys = {name: value for name, value in keys.items() if value is not None}
-    if "horizon" not in keys:
-        raise GnbanError("A table needs a horizon: say how many steps to forecast, as in --horizon 28.")
-    if unnamed := [role for role in USUAL_NAMES if role not in keys]:
-        columns = columns_of(table, keys.get("table"))
-        keys |= {role: USUAL_NAMES[role] for role in unnamed if USUAL_NAMES[role] in columns}
-        for role, what in (("time", "holds the dates"), ("target", "to forecast")):
-            if role not in keys:
-                raise GnbanError(f"Say with --{role} which column {what}: the columns are {', '.join(columns)}.")
-    return _table_source(table, **{"id": [], **keys})
-
-
-def columns_of(table: Table, name: str | None = None) -> list[str]:
-    source = _table_source(table, id="id", time="time", target="target", horizon=1, table=name)
-    spec, frames = source.spec, source.frames or {}
-    with connect(spec, task_files(spec, spec.folder or Path(), frames), frames, limit=1) as database:
-        return [column.strip() for column in database.table(spec.sales).columns]
-
-
-def _table_source(table: Table, /, **keys: Any) -> Source:
-    if isinstance(table, str | Path):
-        return Source(table_spec(table, **keys))
-    return Source(table_spec(None, **keys), frames={"sales": table})
 
 
 def is_task(task: Any, keys: Container[str] = ("horizon", "target")) -> bool:

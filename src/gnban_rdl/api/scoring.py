@@ -14,7 +14,8 @@ from gnban_rdl.api.actuals import open_actuals, reaching_back
 from gnban_rdl.api.delivery import deliver_comparison, output
 from gnban_rdl.api.forecast_files import Filed, read_forecasts
 from gnban_rdl.api.forecast_names import Forecasts, named_tables
-from gnban_rdl.api.opening import Data, Task, columns_of
+from gnban_rdl.api.one_table import columns_of
+from gnban_rdl.api.opening import Data, Task
 from gnban_rdl.api.results import Result
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.spec import TaskSpec

@@ -43,7 +43,8 @@ def select_future(spec: TaskSpec, panel: Panel) -> Selection:
     """The horizon after the last observed step."""
     top = top_series(spec, panel, panel.origin)
     left_out = {"not_started": 0, "not_top": len(panel) - len(top)}
-    return Selection(spec, [top.history(panel.origin, spec.horizon)], left_out=left_out)
+    history = top if isinstance(top, History) and top.horizon == spec.horizon else top.history(panel.origin, spec.horizon)
+    return Selection(spec, [history], left_out=left_out)
 
 
 def select_test(spec: TaskSpec, panel: Panel, origin: pd.Timestamp) -> Selection:
@@ -90,7 +91,7 @@ def score(selection: Selection, *outcomes: Outcome, baselines: bool = True) -> l
             persistence,
             spec.start,
             spec.levels,
-            selection.history.price or spec.price,
+            selection.history.price,
         )
         own = {outcome.model: outcome.prediction for outcome in outcomes}
         predictions = own | {name: rule for name, rule in rules.items() if name not in own}

@@ -54,7 +54,7 @@ class Hierarchy:
         ]
         self.matrix = vstack(matrices, format="csr")  # [groups of all levels, series]
         self.weight = self.matrix @ _recent_revenue(history, price)
-        self.scale, self.absolute_scale = self._scales(history.target)
+        self.scale, self.absolute_scale = self._scales(history.recorded)
 
     def scores(self, actual: np.ndarray, forecast: np.ndarray) -> list[dict[str, object]]:
         forecast = sum_known(self.matrix, np.where(np.isnan(actual), np.nan, forecast))

@@ -31,7 +31,8 @@ class Scorer:
     ) -> None:
         self.actual, self.persistence, self.horizon = actual, persistence, history.horizon
         first = int(history.dates.searchsorted(pd.Timestamp(start))) if start else 0
-        blocks = [_scales(history.target[row : row + BLOCK], first) for row in range(0, len(history), BLOCK)]
+        recorded = history.recorded
+        blocks = [_scales(recorded[row : row + BLOCK], first) for row in range(0, len(history), BLOCK)]
         self.squared_scale, self.absolute_scale, self.volume = np.concatenate(blocks, axis=1)
         self.official = bool(levels)
         self.hierarchy = Hierarchy(history, levels or _id_levels(list(history.keys)), price)
