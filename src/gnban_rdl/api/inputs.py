@@ -60,7 +60,10 @@ def refuse_missing(spec: TaskSpec, history: History) -> None:
     missing = missing_rows(spec, history)
     if missing.empty:
         return
-    remedy = "to the data or to a --future table (`gnban future` writes it), mark what will not sell with `ends` or `open`, or pass --allow-missing."
+    remedy = (
+        "to the data or to a --future table (`gnban future` writes it). "
+        "Or mark what will not sell with `ends` or `open`, or pass --allow-missing."
+    )
     horizon = slice(history.observed, None)
     if ended := [c.name for c in history.columns if c.known and np.isnan(c.dense(horizon)).all()]:
         raise GnbanError(

@@ -1,22 +1,18 @@
 """One table as a task."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 from duckdb import DuckDBPyRelation
 
-from gnban_rdl.api.registry import Source, is_named, open_task
-from gnban_rdl.data.sources.address import is_url
-from gnban_rdl.data.sources.confine import TASK_SUFFIXES, confined, relocated
+from gnban_rdl.api.registry import Source
 from gnban_rdl.data.sources.database import connect
-from gnban_rdl.data.sources.download import holds
-from gnban_rdl.data.sources.files import COMPRESSED, SUFFIXES, is_table, task_files
+from gnban_rdl.data.sources.files import task_files
 from gnban_rdl.data.sources.sql import quoted
-from gnban_rdl.data.spec import TaskSpec, table_spec, validated
+from gnban_rdl.data.spec import table_spec
 from gnban_rdl.errors import GnbanError
 
 Table: TypeAlias = str | Path | pd.DataFrame  # a Polars frame does as well
@@ -53,7 +49,8 @@ def _refuse_several_series(source: Source) -> None:
         named = {name.strip().casefold(): name for name in rows.columns}
         time, _ = (named.pop(name.casefold(), None) for name in (spec.time, spec.target))
         for name in named.values() if time else ():
-            if rows.aggregate(f"count(distinct {quoted(name)}) as n", quoted(str(time))).filter("n > 1").fetchone():
+            each_date = rows.aggregate(f"count(distinct {quoted(name)}) as n", quoted(str(time)))
+            if each_date.filter("n > 1").limit(1).fetchall():
                 raise GnbanError(
                     f"Rows of one date differ in {name!r}, so this looks like several series. "
                     'Name their columns with --id, or sum them into one with --id "" (id=[] in Python).'

@@ -1,23 +1,19 @@
 """From what a caller passes as a task and its data to a `Source`."""
 
-from collections.abc import Container, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
-from duckdb import DuckDBPyRelation
 
 from gnban_rdl.api.one_table import Table, open_table
 from gnban_rdl.api.registry import Source, is_named, open_task
 from gnban_rdl.data.sources.address import is_url
 from gnban_rdl.data.sources.confine import TASK_SUFFIXES, confined, relocated
-from gnban_rdl.data.sources.database import connect
 from gnban_rdl.data.sources.download import holds
-from gnban_rdl.data.sources.files import COMPRESSED, SUFFIXES, is_table, task_files
-from gnban_rdl.data.sources.sql import quoted
-from gnban_rdl.data.spec import TaskSpec, table_spec, validated
+from gnban_rdl.data.sources.files import COMPRESSED, SUFFIXES, is_table
+from gnban_rdl.data.spec import TaskSpec, validated
 from gnban_rdl.errors import GnbanError
 
 Task: TypeAlias = Table | TaskSpec | Mapping[str, Any]

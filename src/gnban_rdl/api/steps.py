@@ -43,7 +43,9 @@ def select_future(spec: TaskSpec, panel: Panel) -> Selection:
     """The horizon after the last observed step."""
     top = top_series(spec, panel, panel.origin)
     left_out = {"not_started": 0, "not_top": len(panel) - len(top)}
-    history = top if isinstance(top, History) and top.horizon == spec.horizon else top.history(panel.origin, spec.horizon)
+    history = (
+        top if isinstance(top, History) and top.horizon == spec.horizon else top.history(panel.origin, spec.horizon)
+    )
     return Selection(spec, [history], left_out=left_out)
 
 

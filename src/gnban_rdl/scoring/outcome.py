@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gnban_rdl.data.panel import Panel
+from gnban_rdl.data.panel import History
 from gnban_rdl.forecasters.protocol import Prediction
 from gnban_rdl.planning.paths import Paths
 
@@ -15,7 +15,7 @@ from gnban_rdl.planning.paths import Paths
 class Scenario:
     """What a what-if is compared with. Its outcome's own history and prediction are those after the changes."""
 
-    history: Panel  # with the known columns as they were
+    history: History  # with the known columns as they were
     before: np.ndarray  # [series, dates] the mean forecast from that history
     changes: tuple[str, ...] = ()  # what was changed, a sentence each
     cautions: tuple[str, ...] = ()  # changes that lie far outside what the model has seen, a sentence each
@@ -26,7 +26,7 @@ class Outcome:
     task: str
     model: str
     target_name: str
-    history: Panel  # at the first origin
+    history: History  # at the first origin
     dates: pd.DatetimeIndex  # the forecast steps: one horizon, or several end to end where the origin rolls
     prediction: Prediction  # [series, dates]
     actual: np.ndarray | None = None  # [series, dates], NaN where unknown; None for a forecast of the future
