@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import gnban_rdl
+from gnban_rdl.errors import GnbanWarning
 from gnban_rdl.storage.model_folder import read_model, write_model
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
@@ -54,3 +55,25 @@ def test_model_of_a_small_table_gives_the_forecast_that_it_gave_when_written(rec
     forecast = gnban_rdl.predict(STORED / recipe, {"sales": sales}, device="cpu")
     expected = pd.read_csv(STORED / f"{recipe}.csv")
     np.testing.assert_allclose(forecast[expected.columns], expected, rtol=1e-3, atol=1e-3)
+
+
+def test_opening_a_default_model_says_once_that_a_new_fit_is_better():
+    with pytest.warns(GnbanWarning) as caught:
+        assert_forecasts_as_stored("month/default-gnban")
+    assert sum("a new fit" in str(warning.message) for warning in caught) == 1
+
+
+def test_warm_start_from_a_default_model_says_that_it_starts_afresh():
+    folder, sales = STORED / "month" / "default-gnban", pd.read_parquet(STORED / "month" / "sales.parquet")
+    spec, options = gnban_rdl.Model.load(folder).spec, {"settings": {"steps": 2}, "device": "cpu"}
+    with pytest.warns(GnbanWarning, match="starts afresh"):
+        warm = gnban_rdl.fit(spec, sales, warm_start=folder, **options)
+    pd.testing.assert_frame_equal(gnban_rdl.predict(warm), gnban_rdl.predict(gnban_rdl.fit(spec, sales, **options)))
+
+
+def test_warm_start_from_a_paper_model_goes_on_from_its_network():
+    folder, sales = STORED / "day" / "paper-gnban", pd.read_parquet(STORED / "day" / "sales.parquet")
+    options = {"recipe": "paper", "settings": {"learning_rate": 1e-9}, "device": "cpu"}
+    warm = gnban_rdl.fit(gnban_rdl.Model.load(folder).spec, sales, warm_start=folder, **options)
+    expected = pd.read_csv(folder / "expected.csv")["forecast"]
+    np.testing.assert_allclose(gnban_rdl.predict(warm)["forecast"], expected, rtol=1e-3)

@@ -9,7 +9,7 @@ from safetensors.numpy import load, save
 from stgnn.shops import panel, shops
 
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.forecasters.names import model_class
+from gnban_rdl.forecasters.names import forecaster_class
 from gnban_rdl.forecasters.protocol import Options
 from gnban_rdl.forecasters.stgnn.features import features
 from gnban_rdl.forecasters.stgnn.networks import StgnnNetwork
@@ -26,7 +26,7 @@ every_model = pytest.mark.parametrize("name", QUICK)
 
 
 def fitted(name, history, settings=QUICK, seed=0):
-    model = model_class(name)(Options(name, seed=seed, device="cpu", settings=settings[name]))
+    model = forecaster_class(Options(name))(Options(name, seed=seed, device="cpu", settings=settings[name]))
     model.fit(history)
     return model
 
@@ -123,20 +123,20 @@ def test_other_series_or_columns_than_in_the_fit_are_refused():
 @pytest.mark.parametrize("settings", [{"epoch": 3}, {"epochs": 0}])
 def test_a_bad_setting_is_refused_by_name(settings):
     with pytest.raises(GnbanError, match=f"The setting {next(iter(settings))} of stgnn"):
-        model_class("stgnn")(Options("stgnn", settings=settings))
+        forecaster_class(Options("stgnn"))(Options("stgnn", settings=settings))
 
 
 @pytest.mark.parametrize(("name", "package"), [("arima", "statsmodels"), ("xgboost", "xgboost")])
 def test_without_the_extra_the_message_says_what_to_install(name, package, monkeypatch):
-    monkeypatch.setitem(sys.modules, model_class(name).module, None)
+    monkeypatch.setitem(sys.modules, forecaster_class(Options(name)).module, None)
     with pytest.raises(GnbanError, match=rf"needs {package}: pip install 'gnban-rdl\[baselines\]'"):
-        model_class(name)(Options(name))
+        forecaster_class(Options(name))(Options(name))
 
 
 @pytest.mark.parametrize(("recipe", "lag_2"), [("paper", 99), ("default", np.log(100 / 50))])
 def test_only_the_papers_recipe_leaves_the_sales_features_in_units(recipe, lag_2):
     history = panel([[9] * 18 + [99, 49]], ahead=1)
-    model = model_class("stgnn")(Options("stgnn", recipe, settings={"epochs": 1}))
+    model = forecaster_class(Options("stgnn"))(Options("stgnn", recipe, settings={"epochs": 1}))
     model.fit(history)
     inputs = model.prepared(np.stack(list(features(history, {}).values()), axis=-1))
     assert inputs[0, -1, model.names.index("lag_2")] == pytest.approx(lag_2, rel=1e-5)

@@ -1,6 +1,7 @@
 """A forecasting task as RelBench's `EntityTask`."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,9 @@ from gnban_rdl.errors import GnbanError
 from gnban_rdl.relbench_io.dataset import ForecastDataset
 from gnban_rdl.relbench_io.tables import cuts
 from gnban_rdl.scoring.selection import origins
+
+if TYPE_CHECKING:
+    from gnban_rdl.forecasters.gnban.paper.hetero import HeteroLoader
 
 SPLITS = ("train", "val", "test")
 
@@ -73,6 +77,23 @@ class ForecastTask(EntityTask):
     def labels(self, split: str) -> np.ndarray:
         """[series, origins x horizon] the sales after each of the split's origins, side by side; NaN where unknown."""
         return np.hstack([self._labels(origin) for origin in self.timestamps(split)])
+
+    def loader(self, split: str, neighbours: int = 256, batch_size: int = 128, shuffle: bool = False) -> "HeteroLoader":
+        """A PyG `NeighborLoader` of `HeteroData` batches for the rows of `get_table(split)`. It needs no pyg-lib.
+
+        Args:
+            split: "train", "val" or "test". Statistics and vocabularies always come from before validation.
+            neighbours: how many steps before its seed a series' sales nodes reach.
+            batch_size: seeds in a batch.
+            shuffle: whether each pass takes the rows in a new order.
+
+        Example:
+            for batch in task.loader("train", shuffle=True):
+                batch["sales"].tf, batch.edge_index_dict, batch["series"].y
+        """
+        from gnban_rdl.relbench_io.loader import split_loader
+
+        return split_loader(self, split, neighbours, batch_size, shuffle)
 
     def make_table(self, db: Database | None, timestamps: pd.DatetimeIndex) -> Table:
         """A row for each series that has begun and has something to score. The labels come from the panel."""

@@ -1,103 +1,104 @@
+import subprocess
+import sys
+from copy import deepcopy
 from dataclasses import replace
+from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 import torch
-from panels import make_panel, shop_panel
+from lines import CPU, SETTINGS, Line, draw, plan
 
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.forecasters.gnban.forecaster import Gnban
-from gnban_rdl.forecasters.gnban.network.paper import PaperNetwork
-from gnban_rdl.forecasters.gnban.training import plans, trainer
-from gnban_rdl.forecasters.gnban.training.seeds import paper_seeds
+from gnban_rdl.forecasters.gnban.training import trainer
 from gnban_rdl.forecasters.gnban.training.stepper import Stepper
+from gnban_rdl.forecasters.gnban.training.trainer import Trainer
 from gnban_rdl.forecasters.protocol import Options
 
-SMALL = {"default": {"steps": 30, "batch_size": 16}, "paper": {"epochs": 4, "batch_size": 16, "neighbours": 20}}
+
+def trained(plan, device=CPU, data="sales", **options):
+    network = Line().to(device)
+    summary = Trainer(network, SETTINGS, device, [network.hidden.weight]).train(plan, Options(**options), data)
+    return network, summary
 
 
-def forecast(panel, recipe="default", device="cpu", **options):
-    gnban = Gnban(Options(recipe=recipe, device=device, settings=SMALL[recipe], **options))
-    gnban.fit(panel)
-    return gnban.predict(panel).mean, gnban.training
+def test_steps_are_those_of_pytorchs_adamw_with_clipping():
+    ours = Line().eval()
+    theirs, stepper = deepcopy(ours), Stepper(ours, SETTINGS, CPU)
+    groups = [
+        {"params": [theirs.hidden.weight, theirs.out.weight]},
+        {"params": [theirs.hidden.bias, theirs.out.bias], "weight_decay": 0},
+    ]
+    optimiser = torch.optim.AdamW(groups, 0.02, weight_decay=SETTINGS.weight_decay)
+    for batch in draw(5):
+        stepper(batch, 0.02)
+        optimiser.zero_grad()
+        theirs(batch).backward()
+        torch.nn.utils.clip_grad_norm_(theirs.parameters(), 1)
+        optimiser.step()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
 
 
-@pytest.mark.parametrize("recipe", SMALL)
 @pytest.mark.parametrize("device", ["cpu", *["cuda"] * torch.cuda.is_available()])
-def test_interrupted_fit_resumes_to_the_same_forecast(recipe, device, tmp_path, monkeypatch):
-    monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(plans, "ROUND", 10)
-    panel, calls, step = shop_panel(), iter(range(99)), Stepper.__call__
-    whole, _ = forecast(panel, recipe, device)
-
-    def interrupted(*arguments):
-        if next(calls) == 15:
+def test_interrupted_fit_resumes_to_the_same_weights(device, tmp_path, monkeypatch):
+    def interrupted(done):
+        if done == 2:
             raise KeyboardInterrupt
-        step(*arguments)
+        return draw(10)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Stepper, "__call__", interrupted)
-        forecast(panel, recipe, device, checkpoints=tmp_path)
-    resumed, training = forecast(panel, recipe, device, checkpoints=tmp_path)
+    monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
+    device = torch.device(device)
+    whole, _ = trained(plan(), device)
+    with pytest.raises(KeyboardInterrupt):
+        trained(replace(plan(), batches=interrupted), device, checkpoints=tmp_path)
+    resumed, summary = trained(plan(), device, checkpoints=tmp_path)
 
-    assert 0 < training["resumed_at_step"] <= 15
-    np.testing.assert_array_equal(resumed, whole)
-    assert forecast(panel, recipe, device, checkpoints=tmp_path, seed=1)[1]["resumed_at_step"] == 0
-
-
-def spoil(monkeypatch, batches):
-    calls, loss = iter(range(999)), PaperNetwork.forward
-
-    def spoiled(self, window):
-        return loss(self, window) * (torch.nan if self.training and next(calls) in batches else 1)
-
-    monkeypatch.setattr(PaperNetwork, "forward", spoiled)
+    assert (summary["resumed_at_step"], summary["steps"]) == (20, 40)
+    torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0)
+    for other in ({"seed": 1}, {"data": "other sales"}):
+        assert trained(plan(), device, checkpoints=tmp_path, **other)[1]["resumed_at_step"] == 0
 
 
-def test_non_finite_batches_are_skipped_and_counted(monkeypatch):
-    spoil(monkeypatch, {1, 4})
-    mean, training = forecast(shop_panel(), "paper")
-    assert training["skipped_batches"] == 2
-    assert np.isfinite(mean).all()
+def spoiled(bad):
+    return plan(
+        lambda _: [batch._replace(y=batch.y * torch.nan) if n in bad else batch for n, batch in enumerate(draw(10))]
+    )
 
 
-def test_mostly_non_finite_batches_fail_loudly(monkeypatch):
-    spoil(monkeypatch, range(1, 999))
-    with pytest.raises(GnbanError, match="not finite"):
-        forecast(shop_panel(), "paper")
+def test_non_finite_batches_are_skipped_and_counted():
+    network, summary = trained(spoiled({1, 4}))
+    assert summary["skipped_batches"] == 8
+    assert network(*draw(1)) < Line()(*draw(1)) / 2
 
 
-def test_renamed_and_reordered_series_get_the_same_forecasts():
-    panel, order = shop_panel(), np.array([3, 0, 5, 1, 4, 2])
-    names = pd.DataFrame({"shop": list("zyxwvu")})
-    shuffled = panel.select(order)
-    renamed = replace(shuffled, keys=names, static=shuffled.static.assign(shop=names.shop))
-    np.testing.assert_allclose(forecast(renamed)[0], forecast(panel)[0][order], rtol=1e-5)
+def test_mostly_non_finite_batches_fail_loudly():
+    with pytest.raises(GnbanError, match="9 of 10 batches were not finite"):
+        trained(spoiled(range(1, 10)))
 
 
-def test_paper_trains_on_mondays_before_validation_without_sparse_windows():
-    target = np.ones((2, 42))  # from Friday 1 January 2021, so the Mondays are days 3, 10, 17, ...
-    target[1, 10:14] = 0  # four zeros in seven days
-    target[1, 17:20] = 0  # three
-    graph, plan = Gnban(Options(recipe="paper", device="cpu")).prepare(make_panel(target))
-    series, time = paper_seeds(graph, "day")
-    assert sorted(time[series == 0].tolist() + time[series == 1].tolist()) == [3, 3, 10, 17, 17, 24, 24]
-    assert plan.validation.time.tolist() == [35, 35]
+@pytest.mark.parametrize(("may_keep_start", "best"), [(False, 1), (True, 0)])
+def test_training_that_only_hurts_stops_and_keeps_the_best_round(may_keep_start, best):
+    held_out = [batch._replace(y=-batch.y) for batch in draw(5)]
+    hurting = replace(
+        plan(), rate=lambda _: 0.2, validation=lambda: held_out, patience=2, may_keep_start=may_keep_start
+    )
+    network, summary = trained(hurting)
+    assert (summary["best_epoch"], summary["epochs"]) == (best, best + 2)
+    assert sum(network(batch).item() for batch in held_out) / 5 == pytest.approx(summary["validation_loss"])
 
 
-def test_paper_statistics_ignore_the_validation_window():
-    target = np.ones((2, 42))
-    target[:, 35:] = 1000
-    gnban = Gnban(Options(recipe="paper"))
-    gnban.prepare(make_panel(target))
-    assert gnban.schema.sales.mean == pytest.approx(np.log(2))
+def test_fit_leaves_the_callers_random_numbers_alone():
+    before = torch.get_rng_state()
+    trained(plan())
+    assert torch.get_rng_state().equal(before)
 
 
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [({"settings": {"stepz": 3}}, "stepz"), ({"settings": {"steps": 0}}, "greater than 0"), ({"device": "gpu"}, "gpu")],
-)
-def test_bad_option_is_named(options, message):
-    with pytest.raises(GnbanError, match=message):
-        Gnban(Options(**options))
+def test_fit_imports_neither_the_compiler_nor_the_graph_libraries():
+    script = (
+        "import sys; from lines import *; from gnban_rdl.forecasters.protocol import Options;"
+        "from gnban_rdl.forecasters.gnban.training.trainer import Trainer;"
+        "Trainer(Line(), SETTINGS, CPU).train(plan(), Options());"
+        "print({'torch._dynamo', 'torch_geometric', 'torch_frame'} & set(sys.modules))"
+    )
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], cwd=Path(__file__).parents[2], text=True) == "set()\n"
+    )

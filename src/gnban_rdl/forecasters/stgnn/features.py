@@ -1,13 +1,17 @@
 """The paper's features. Those of a step hold only what was known one step earlier."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
-from gnban_rdl.data.panel import LABEL_SEPARATOR, Column, Panel
+from gnban_rdl.data.panel import LABEL_SEPARATOR, Column, History
 
 LAGS = (1, 2, 3, 7, 14, 28, 52)
 MEAN_WINDOWS = (3, 4, 8, 12, 52)
 DEVIATION_WINDOWS = (3, 4, 8, 52)
+NOVEMBER, THURSDAY, FOURTH_WEEK = 11, 3, range(22, 29)  # Thanksgiving
+CHRISTMAS = (12, 25)
 EWMA_SPANS = (3, 7, 14)
 IN_UNITS = ("lag_", "mean_", "deviation_", "ewma_")  # how the names of the features in the target's units begin
 MAX_LABELS = 32  # of one categorical column; the most frequent are kept
@@ -15,7 +19,7 @@ MAX_LABELS = 32  # of one categorical column; the most frequent are kept
 Vocabulary = dict[str, list[str]]
 
 
-def features(history: Panel, labels: Vocabulary) -> dict[str, np.ndarray]:
+def features(history: History, labels: Vocabulary) -> dict[str, np.ndarray]:
     """Each is float32 [series, observed + 1]: the last step is the one to forecast."""
     dates = history.dates[: history.observed + 1]
     named = sales_features(history.target) | calendar_features(dates) | column_features(history, labels)
@@ -55,13 +59,17 @@ def calendar_features(dates: pd.DatetimeIndex) -> dict[str, np.ndarray]:
     return named
 
 
-def holiday_features(history: Panel, dates: pd.DatetimeIndex) -> dict[str, np.ndarray]:
+def holiday_features(history: History, dates: pd.DatetimeIndex) -> dict[str, np.ndarray]:
     """Thanksgiving and Christmas are major. Others that a known column named like "holiday" flags are minor."""
-    major = np.asarray(dates.month >= 11)
-    if history.step != "month":
-        days = [dates - pd.Timedelta(days=back) for back in range(7 if history.step == "week" else 1)]
-        thanksgiving = [(day.month == 11) & (day.day_of_week == 3) & (day.day >= 22) & (day.day <= 28) for day in days]
-        christmas = [(day.month == 12) & (day.day == 25) for day in days]
+    step = history.step
+    if step.months:
+        major = np.asarray((dates.month - 1) // step.months >= (NOVEMBER - 1) // step.months)
+    else:
+        days = [dates - pd.Timedelta(days=back) for back in range(math.ceil(step.days))]
+        thanksgiving = [
+            (day.month == NOVEMBER) & (day.day_of_week == THURSDAY) & day.day.isin(FOURTH_WEEK) for day in days
+        ]
+        christmas = [(day.month == CHRISTMAS[0]) & (day.day == CHRISTMAS[1]) for day in days]
         major = np.any(thanksgiving + christmas, axis=0)
     flagged = np.zeros((len(history), len(dates)), bool)
     for column in history.columns:
@@ -70,7 +78,7 @@ def holiday_features(history: Panel, dates: pd.DatetimeIndex) -> dict[str, np.nd
     return {"major_holiday": major, "minor_holiday": flagged & ~major}
 
 
-def column_features(history: Panel, labels: Vocabulary) -> dict[str, np.ndarray]:
+def column_features(history: History, labels: Vocabulary) -> dict[str, np.ndarray]:
     """A known column gives its value on the step itself, a past-only one its value on the step before."""
     named = {}
     for column in history.columns:
@@ -97,7 +105,7 @@ def codes(column: Column, member: str) -> list[int]:
     return [code for code, label in enumerate(column.labels) if member in members(column, label)]
 
 
-def vocabulary(history: Panel) -> Vocabulary:
+def vocabulary(history: History) -> Vocabulary:
     """The labels of each categorical column that occur up to the origin."""
     found = {}
     for column in history.columns:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from gnban_rdl.data.panel import Panel
+from gnban_rdl.data.panel import History
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.forecasters.protocol import QUANTILES, Options, Prediction
 from gnban_rdl.forecasters.stgnn.features import Vocabulary, features, vocabulary
@@ -51,7 +51,7 @@ class OneStepForecaster(ABC):
     def next_step(self, inputs: np.ndarray, target: np.ndarray) -> np.ndarray:
         """[series] from [series, steps + 1, features] and [series, steps]."""
 
-    def fit(self, history: Panel) -> None:
+    def fit(self, history: History) -> None:
         if len(history) > MAX_SERIES:
             raise GnbanError(
                 f"{self.options.model} takes at most {MAX_SERIES:,} series, and this task has {len(history):,}: "
@@ -63,7 +63,7 @@ class OneStepForecaster(ABC):
         self.names = list(named)
         self.learn(np.stack(list(named.values()), axis=-1)[:, :-1], history.target)
 
-    def predict(self, history: Panel, quantiles: tuple[float, ...] = QUANTILES, explain: bool = False) -> Prediction:
+    def predict(self, history: History, quantiles: tuple[float, ...] = QUANTILES, explain: bool = False) -> Prediction:
         if series_names(history) != self.series:
             raise GnbanError(f"{self.options.model} forecasts only the series that it was fitted on: fit it again.")
         history, horizon = self.recent(history), history.horizon
@@ -77,11 +77,10 @@ class OneStepForecaster(ABC):
             history = replace(history, target=np.column_stack([history.target, step]))
         return Prediction(history.target[:, -horizon:], adjacency=self.arrays.get("adjacency"))
 
-    def recent(self, history: Panel) -> Panel:
+    def recent(self, history: History) -> History:
         if history.observed < MIN_STEPS:
-            raise GnbanError(
-                f"{self.options.model} needs {MIN_STEPS} {history.step}s of history, and there are {history.observed}."
-            )
+            least = history.step.span(MIN_STEPS)
+            raise GnbanError(f"{self.options.model} needs {least} of history, and there are {history.observed}.")
         return history.since(history.dates[max(0, history.observed - MAX_STEPS)])
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -96,7 +95,7 @@ class OneStepForecaster(ABC):
         return model
 
 
-def series_names(history: Panel) -> list[list[str]]:
+def series_names(history: History) -> list[list[str]]:
     return history.keys.map(str).to_numpy().tolist()
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from gnban_rdl.data.panel import YEAR, Step
+from gnban_rdl.data.step import Step
 
 
 class Rhythm(NamedTuple):
@@ -35,7 +35,7 @@ class Pooling(nn.Module):
 
     def __init__(self, step: Step, horizon: int) -> None:
         super().__init__()
-        rhythm, year = RHYTHMS[step], YEAR[step]
+        rhythm, year = RHYTHMS[step], step.year
         self.past, self.cycle = sum(rhythm.nodes), rhythm.cycle
         sizes = torch.tensor(rhythm.nodes)
         oldest = sizes.cumsum(0)

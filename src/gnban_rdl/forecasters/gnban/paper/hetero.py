@@ -26,9 +26,13 @@ class HeteroLoader(WindowLoader):
     node_types = ("series", "sales")
     edge_types = (TO_SERIES, TO_SALES)
 
-    def __init__(self, graph: Graph, seeds: Seeds, batch_size: int) -> None:
-        super().__init__(graph, seeds, batch_size)
-        self.graph, schema = graph, graph.schema
+    def __init__(
+        self, graph: Graph, seeds: Seeds, batch_size: int, shuffle: bool = False, labels: Tensor | None = None
+    ) -> None:
+        """`labels` has a row for each seed, and becomes the series' `y`."""
+        super().__init__(graph, seeds, batch_size, shuffle)
+        self.graph, self.labels, schema = graph, labels, graph.schema
+        self.input_ids = torch.arange(len(seeds.series))
         self.seconds = torch.tensor(graph.dates.as_unit("s").astype("int64").to_numpy(), device=graph.sales.device)
         timed = {stype.numerical: [schema.sales, *schema.numeric], stype.multicategorical: schema.labelled}
         self.col_names = {
@@ -41,9 +45,9 @@ class HeteroLoader(WindowLoader):
             "sales": {feature.name: feature.stats for features in timed.values() for feature in features},
         }
 
-    def filter_fn(self, out: tuple[range, Window]) -> HeteroData:
-        index, window = out
-        seeds = self.seeds.take(slice(index.start, index.stop))
+    def filter_fn(self, out: tuple[Tensor | slice, Window]) -> HeteroData:
+        positions, window = out
+        seeds = self.seeds.take(positions)
         present = ~window.sales.isnan()
         seed, position = present.nonzero().T
         edges = torch.stack([torch.arange(len(seed), device=seed.device), seed])
@@ -53,13 +57,14 @@ class HeteroLoader(WindowLoader):
             {
                 "tf": self.graph.static[seeds.series],
                 "n_id": seeds.series,
-                "input_id": torch.arange(index.start, index.stop),
-                "batch": torch.arange(len(index)),
-                "batch_size": len(index),
+                "input_id": self.input_ids[positions],
+                "batch": torch.arange(len(present)),
+                "batch_size": len(present),
                 "seed_time": self.seconds[seeds.time],
-                "y": window.target,
             }
         )
+        if self.labels is not None:
+            batch["series"].y = self.labels[positions]
         times = self.seconds[seeds.time[seed] + position - self.graph.past]
         batch["sales"].update({"tf": self._sales_frame(window, present), "time": times, "batch": seed})
         batch[TO_SERIES].edge_index, batch[TO_SALES].edge_index = edges, edges.flip(0)

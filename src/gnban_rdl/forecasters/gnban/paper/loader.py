@@ -40,9 +40,12 @@ class LastSalesSampler(BaseSampler):
 
 
 class WindowLoader(NeighborLoader):
-    """Yields the windows of the seeds in order, on the graph's device."""
+    """Yields the windows of the seeds, on the graph's device."""
 
-    def __init__(self, graph: Graph, seeds: Seeds, batch_size: int) -> None:
+    def __init__(self, graph: Graph, seeds: Seeds, batch_size: int, shuffle: bool = False) -> None:
+        # A slice per batch where they are in order: a list of positions costs a copy to the device at every step.
+        slices = [slice(first, first + batch_size) for first in range(0, len(seeds.series), batch_size)]
+        in_order = {"sampler": slices, "batch_size": None, "generator": torch.Generator()}
         self.seeds = Seeds(*(part.to(graph.sales.device) for part in seeds))
         super().__init__(
             HeteroData(series={"num_nodes": len(graph)}),
@@ -53,18 +56,16 @@ class WindowLoader(NeighborLoader):
             temporal_strategy="last",
             neighbor_sampler=LastSalesSampler(graph),
             filter_per_worker=False,
-            # A slice per batch: a list of positions would cost a copy to the device at every step.
-            sampler=[slice(first, first + batch_size) for first in range(0, len(seeds.series), batch_size)],
-            batch_size=None,
-            generator=torch.Generator(),
+            **({"shuffle": True, "batch_size": batch_size} if shuffle else in_order),
         )
 
-    def collate_fn(self, index: range) -> tuple[range, Window]:
+    def collate_fn(self, index: range | list[int]) -> tuple[Tensor | slice, Window]:
+        positions = slice(index.start, index.stop) if isinstance(index, range) else torch.tensor(index)
         # Not a new `NodeSamplerInput`: it would take the seeds to the host, and every step would wait for the GPU.
         seeds = copy(self.input_data)
-        seeds.node, seeds.time = self.seeds.take(slice(index.start, index.stop))
-        return index, self.node_sampler.sample_from_nodes(seeds)
+        seeds.node, seeds.time = self.seeds.take(positions)
+        return positions, self.node_sampler.sample_from_nodes(seeds)
 
-    def filter_fn(self, out: tuple[range, Window]) -> Window:
+    def filter_fn(self, out: tuple[Tensor | slice, Window]) -> Window:
         """The sampler has already joined the features to the nodes."""
         return out[1]

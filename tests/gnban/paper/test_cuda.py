@@ -3,18 +3,17 @@ import pytest
 import torch
 from panels import shop_panel
 
-from gnban_rdl.forecasters.gnban.forecaster import Gnban
-from gnban_rdl.forecasters.gnban.graph.loader import WindowLoader
+from gnban_rdl.forecasters.gnban.paper.forecaster import Paper
 from gnban_rdl.forecasters.gnban.training.stepper import Stepper
 from gnban_rdl.forecasters.protocol import Options
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
-RECIPES = {"default": {"steps": 40, "batch_size": 16}, "paper": {"epochs": 2, "batch_size": 16, "neighbours": 20}}
+SMALL = {"epochs": 2, "batch_size": 16, "neighbours": 20, "precision": "float32"}
 
 
-def model(recipe, device="cuda", **settings):
-    return Gnban(Options(recipe=recipe, device=device, settings=RECIPES[recipe] | {"precision": "float32"} | settings))
+def model(device="cuda", **settings):
+    return Paper(Options(recipe="paper", device=device, settings=SMALL | settings))
 
 
 def forecast(gnban):
@@ -22,14 +21,13 @@ def forecast(gnban):
     return gnban.predict(shop_panel()).mean
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
 @pytest.mark.parametrize("cuda_graphs", [False, True])
 @pytest.mark.filterwarnings("ignore:Synchronization debug mode")
-def test_step_learns_without_waiting_for_the_gpu(recipe, cuda_graphs):
-    gnban = model(recipe, cuda_graphs=cuda_graphs, precision="auto", batch_size=4)
-    graph, plan = gnban.prepare(shop_panel())
+def test_step_learns_without_waiting_for_the_gpu(cuda_graphs):
+    gnban = model(cuda_graphs=cuda_graphs, precision="auto", batch_size=4)
+    _, plan = gnban.prepare(shop_panel())
     step = Stepper(gnban.network, gnban.settings, gnban.device)
-    windows = iter(WindowLoader(graph, *plan.seeds(0), 4, gnban.device))
+    windows = iter(plan.batches(0))
     for _ in range(5):
         step(next(windows), 1e-3)
     before = torch.nn.utils.parameters_to_vector(step.parameters)
@@ -41,25 +39,23 @@ def test_step_learns_without_waiting_for_the_gpu(recipe, cuda_graphs):
     assert not before.equal(torch.nn.utils.parameters_to_vector(step.parameters))
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
 @pytest.mark.parametrize("batch_size", [16, 4096])  # a large batch takes other kernels
-def test_replayed_steps_train_as_eager_ones(recipe, batch_size):
-    replayed, eager = (forecast(model(recipe, cuda_graphs=on, batch_size=batch_size)) for on in (True, False))
+def test_replayed_steps_train_as_eager_ones(batch_size):
+    replayed, eager = (forecast(model(cuda_graphs=on, batch_size=batch_size)) for on in (True, False))
     np.testing.assert_allclose(replayed, eager, rtol=1e-2)
 
 
 def test_graph_too_large_for_the_gpu_streams_to_the_same_forecast(monkeypatch):
-    resident = forecast(model("default"))
+    resident = forecast(model())
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (0, 0))
-    gnban = model("default")
+    gnban = model()
     np.testing.assert_allclose(forecast(gnban), resident, rtol=1e-3)
     assert gnban.graph(shop_panel()).sales.is_cpu
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
 @pytest.mark.parametrize(("trained", "loaded"), [("cuda", "cpu"), ("cpu", "cuda")])
-def test_model_from_one_device_forecasts_the_same_on_the_other(recipe, trained, loaded):
-    gnban = model(recipe, trained)
+def test_model_from_one_device_forecasts_the_same_on_the_other(trained, loaded):
+    gnban = model(trained)
     expected = forecast(gnban)
-    moved = Gnban.restore(Options(recipe=recipe, device=loaded), *gnban.state())
+    moved = Paper.restore(Options(recipe="paper", device=loaded), *gnban.state())
     np.testing.assert_allclose(moved.predict(shop_panel()).mean, expected, rtol=1e-3)
