@@ -28,4 +28,4 @@ multicategorical: [holiday]
 origin: 2017-07-30
 start: 2016-01-01
 top_series: 50000
-paper: {learning_rate: 0.0001}
+paper: {learning_rate: 0.0001, log1p: [transactions]}
