@@ -1,5 +1,7 @@
 import os
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from unittest.mock import Mock
 
 import pandas as pd
@@ -7,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from gnban_rdl.data import cache, load
-from gnban_rdl.data.load import load_panel
+from gnban_rdl.data.load import load_panel, pin_roles
 from gnban_rdl.data.spec import table_spec
 
 
@@ -81,3 +83,23 @@ def test_old_entries_are_pruned(spec, monkeypatch):
 def test_a_cache_that_cannot_be_written_does_not_stop_the_load(spec):
     cache.root().write_text("a file where the folder should be")
     assert load_panel(spec).target.tolist() == [[1, 2]]
+
+
+def test_a_models_task_finds_what_its_fit_prepared(spec, monkeypatch):
+    fitted = load_panel(spec)
+    monkeypatch.setattr(load, "connect", None)
+    pinned = pin_roles(spec, fitted).model_copy(update={"folder": None, "name": "tonight"})
+    assert load_panel(pinned, spec.folder).fingerprint == fitted.fingerprint
+
+
+def test_a_new_file_in_a_glob_and_rows_in_sqlites_log_are_noticed(spec):
+    many = table_spec(spec.folder / "sales*.csv", "item", "date", "units", 1)
+    load_panel(many)
+    (spec.folder / "sales2.csv").write_text("item,date,units\n7,2024-01-03,3\n")
+    assert load_panel(many).target.tolist() == [[1, 2, 3]]
+
+    with closing(sqlite3.connect(spec.folder / "shop.db", isolation_level=None)) as connection:
+        connection.executescript("pragma journal_mode = wal; create table sales (item, date, units)")
+        for units in (1, 2):
+            connection.execute("insert into sales values (7, ?, ?)", [f"2024-01-0{units}", units])
+            assert load_panel(table_spec(spec.folder / "shop.db", "item", "date", "units", 1)).target[0, -1] == units

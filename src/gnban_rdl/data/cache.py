@@ -98,7 +98,7 @@ def read(entry: Path) -> Panel | None:
     return panel
 
 
-def write(entry: Path, panel: Panel, alias: str = "alias") -> None:
+def write(entry: Path, panel: Panel, alias: str) -> None:
     """Keep the panel if there is room. One rename publishes it, so another run sees all of it or none."""
     with suppress(OSError):
         with replacing(entry, durable=False) as draft:

@@ -56,12 +56,17 @@ def folder_origin(spec: TaskSpec, folder: Path, panel: Panel) -> pd.Timestamp | 
         return None
     instant = pd.Timestamp(instant).tz_localize(None)
     times = pd.to_datetime(pd.read_parquet(path, columns=[spec.time])[spec.time]).dt.tz_localize(None)
+    position = last_step_over(panel.dates, times, instant)
+    return panel.dates[position] if position is not None and 0 <= position < panel.observed - 1 else None
+
+
+def last_step_over(dates: pd.DatetimeIndex, times: pd.Series, instant: pd.Timestamp) -> int | None:
+    """The place in `dates` of the last step with no row after `instant`. None if none of the rows' `times` is later."""
     if not (later := times > instant).any():
         return None
-    # A step with a later row is not over: rows timed at noon belong to the labels of a test at midnight.
-    begun, unfinished = panel.dates.searchsorted([instant, times[later].min()], side="right") - 1
-    position = min(begun, unfinished - 1)
-    return panel.dates[position] if 0 <= position < panel.observed - 1 else None
+    # Rows timed at noon belong to the labels of a test at midnight, and so does their day.
+    begun, unfinished = dates.searchsorted([instant, times[later].min()], side="right") - 1
+    return int(min(begun, unfinished - 1))
 
 
 def linked(spec: TaskSpec, schema: dict[str, Keys]) -> TaskSpec:
