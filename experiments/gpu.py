@@ -16,40 +16,37 @@ import torch
 
 import gnban_rdl
 from gnban_rdl.api.registry import open_task
-from gnban_rdl.data.panel import Panel
-from gnban_rdl.forecasters.gnban.forecaster import Gnban
-from gnban_rdl.forecasters.gnban.training.seeds import Seeds, every_series
+from gnban_rdl.data.panel import History
+from gnban_rdl.forecasters.names import forecaster_class
 from gnban_rdl.forecasters.protocol import Options
 
 TOLERANCE = {"default": 1e-3, "paper": 2e-2}  # the paper's recipe predicts in bfloat16
-WINDOWS = 1_000_000
 
 
-def measure(history: Panel, options: Options) -> tuple[dict[str, str], bool]:
-    gpu = Gnban(options)
+def measure(history: History, options: Options) -> tuple[dict[str, str], bool]:
+    kind = forecaster_class(options)
+    gpu = kind(options)
     start = perf_counter()
     gpu.fit(history)
     fit_seconds = perf_counter() - start
 
-    graph = gpu.graph(history)
-    seeds = Seeds(*(part.repeat(WINDOWS // len(graph) + 1) for part in every_series(graph, graph.observed)))
     for _ in range(2):  # the first pass warms up
-        torch.cuda.synchronize()
         start = perf_counter()
-        windows = sum(len(forecast.mean) for forecast in gpu.forecasts(graph, seeds))
-        torch.cuda.synchronize()
-    predict_rate = windows / (perf_counter() - start)
+        gpu.predict(history)
+    predict_rate = len(history) / (perf_counter() - start)
 
+    description, arrays = gpu.state()
+    training, batch_size = description["training"], description["settings"]["batch_size"]
     some = history.select(slice(2000))
     ours = gpu.predict(some).mean
-    theirs = Gnban.restore(Options(recipe=options.recipe, device="cpu"), *gpu.state()).predict(some).mean
+    theirs = kind.restore(Options(recipe=options.recipe, device="cpu"), description, arrays).predict(some).mean
     difference = np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
     row = {
         "recipe": options.recipe,
         "settings": " ".join(f"{name}={value}" for name, value in options.settings.items()),
         "fit, s": f"{fit_seconds:.1f}",
-        "train, windows/s": f"{gpu.training['steps'] * gpu.settings.batch_size / gpu.training['seconds']:,.0f}",
-        "predict, windows/s": f"{predict_rate:,.0f}",
+        "train, windows/s": f"{training['steps'] * batch_size / training['seconds']:,.0f}",
+        "predict, series/s": f"{predict_rate:,.0f}",
         "CPU against GPU": f"{difference:.1e}",
     }
     return row, difference < TOLERANCE[options.recipe]

@@ -30,30 +30,29 @@ from stock_side import BATCH, NEIGHBOURS, windows_per_second
 
 from gnban_rdl.api.evaluate import task_options
 from gnban_rdl.api.registry import Source, open_task
-from gnban_rdl.data.panel import Panel
-from gnban_rdl.forecasters.gnban.forecaster import Gnban
-from gnban_rdl.forecasters.gnban.graph.graph import Graph, Window
-from gnban_rdl.forecasters.gnban.graph.loader import WindowLoader
-from gnban_rdl.forecasters.gnban.graph.schema import Schema
-from gnban_rdl.forecasters.gnban.training.seeds import every_series
+from gnban_rdl.data.panel import History
+from gnban_rdl.forecasters.gnban.paper.forecaster import Paper
+from gnban_rdl.forecasters.gnban.paper.graph import Graph, Window
+from gnban_rdl.forecasters.gnban.paper.loader import Seeds, WindowLoader, every_series
+from gnban_rdl.forecasters.gnban.paper.schema import Schema
 from gnban_rdl.forecasters.gnban.training.stepper import Stepper
 from gnban_rdl.forecasters.protocol import Options
 
 CPU = torch.device("cpu")
 
 
-def read_history(source: Source) -> Panel:
+def read_history(source: Source) -> History:
     origin = pd.Timestamp(source.spec.origin)
     return source.panel(origin).history(origin, source.spec.horizon)
 
 
 def ours(source: Source, precision: str, seconds: float) -> dict[str, float]:
     options = Options(recipe="paper", device="cpu", settings={"precision": precision})
-    model = Gnban(task_options(source.spec, options))
+    model = Paper(task_options(source.spec, options))
     with tempfile.TemporaryDirectory() as os.environ["GNBAN_CACHE"]:
         started = time.perf_counter()
         graph, plan = model.prepare(read_history(source))
-        training = WindowLoader(graph, *plan.seeds(0), BATCH, CPU)
+        training = plan.batches(0)
         next(iter(training))
         first_batch = time.perf_counter() - started
     del os.environ["GNBAN_CACHE"]
@@ -64,19 +63,21 @@ def ours(source: Source, precision: str, seconds: float) -> dict[str, float]:
         return len(window.target)
 
     train_rate = windows_per_second(training, train, seconds)
-    model.network.eval()
-    everything = WindowLoader(graph, *every_series(graph, graph.observed), BATCH, CPU)
+    network = model.network.eval()
+    everything = WindowLoader(graph, every_series(graph, graph.observed), BATCH)
     with torch.no_grad(), stepper.precision:
-        predict_rate = windows_per_second(everything, lambda window: len(model.network.forecast(window).mean), seconds)
+        predict_rate = windows_per_second(
+            everything, lambda window: len(network.forecast(window).log_sales.expm1()), seconds
+        )
     return {"train": train_rate, "predict": predict_rate, "first_batch": first_batch}
 
 
-def our_neighbours(history: Panel, series: np.ndarray, days: np.ndarray) -> list[list[list[int]]]:
+def our_neighbours(history: History, series: np.ndarray, days: np.ndarray) -> list[list[list[int]]]:
     """For each seed, its neighbours as [day, units]."""
     everyone = np.arange(len(history))
-    graph = Graph(history, Schema.learn(history, everyone, paper=True), NEIGHBOURS, everyone, demand_only=False)
-    loader = WindowLoader(graph, torch.from_numpy(series), torch.from_numpy(days), BATCH, CPU)
-    sales = torch.cat([window.sales[:, 0] for window in loader]).tolist()  # [seeds, neighbours], oldest first
+    graph = Graph(history, Schema.learn(history, everyone), NEIGHBOURS, everyone)
+    loader = WindowLoader(graph, Seeds(torch.from_numpy(series), torch.from_numpy(days)), BATCH)
+    sales = torch.cat([window.sales for window in loader]).tolist()  # [seeds, neighbours], oldest first
     return [
         [[day, round(units)] for day, units in enumerate(row, seed - NEIGHBOURS) if not np.isnan(units)]
         for row, seed in zip(sales, days.tolist(), strict=True)
