@@ -32,7 +32,7 @@ def open_actuals(
     stored = _stored_task(forecasts)
     if stored and _serves(stored, actual) and not keys.keys() & {"id", "time", "target", "table"}:
         return open_stored(stored, actual, **keys)
-    columns = columns_of(actual, keys.get("table"))
+    columns = columns_of(actual, keys)
     if stored and {*stored.id, stored.time, stored.target} <= set(columns):
         keys = stored.model_dump(include={*READING, "start"}) | keys
     else:
@@ -44,7 +44,7 @@ def _stored_task(forecasts: Sequence[Table]) -> TaskSpec | None:
     """The task of the last output folder that holds a model."""
     folders = [path.parent for path in forecasts if isinstance(path, Path) and path.name == OURS]
     folder = next(filter(holds_model, reversed(folders)), None)
-    return folder and TaskSpec.model_validate(read_model(folder)[0]["task"])
+    return TaskSpec.model_validate(read_model(folder)[0]["task"]) if folder else None
 
 
 def _serves(spec: TaskSpec, actual: Any) -> bool:

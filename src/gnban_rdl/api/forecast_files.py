@@ -78,8 +78,8 @@ def read_forecasts(name: str, table: Table, spec: TaskSpec, panel: Panel, column
 
 def _roles(present: list[str], spec: TaskSpec, column: str | None, where: str) -> dict[str, str]:
     """The table's column for each id and for the time, and under "" for the forecast."""
-    choices = {name: (f"{name}_id", name) if f"{name}_id" not in spec.id else (name,) for name in spec.id}
-    choices[spec.time] = (spec.time, *DATES)
+    choices = {name: [f"{name}_id", name] if f"{name}_id" not in spec.id else [name] for name in spec.id}
+    choices[spec.time] = [spec.time, *DATES]
     spelt = {title.casefold(): title for title in present}
     roles = {}
     for role, names in choices.items():

@@ -1,6 +1,6 @@
 """One table as a task."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -26,7 +26,7 @@ def open_table(table: Any, /, **keys: Any) -> Source:
     if "horizon" not in keys:
         raise GnbanError("A table needs a horizon: say how many steps to forecast, as in --horizon 28.")
     if unnamed := [role for role in USUAL_NAMES if role not in keys]:
-        columns = columns_of(table, keys.get("table"))
+        columns = columns_of(table, keys)
         keys |= {role: USUAL_NAMES[role] for role in unnamed if USUAL_NAMES[role] in columns}
         for role, what in (("time", "holds the dates"), ("target", "to forecast")):
             if role not in keys:
@@ -37,8 +37,10 @@ def open_table(table: Any, /, **keys: Any) -> Source:
     return source
 
 
-def columns_of(table: Table, name: str | None = None) -> list[str]:
-    with _sales(_table_source(table, id="id", time="time", target="target", horizon=1, table=name), limit=1) as rows:
+def columns_of(table: Table, keys: Mapping[str, Any] | None = None) -> list[str]:
+    """`keys` are what is known of the table, which may tell a workbook's sheets apart."""
+    known = {key: value for key, value in (keys or {}).items() if key in (*USUAL_NAMES, "table")}
+    with _sales(_table_source(table, **USUAL_NAMES | {"id": [], "horizon": 1} | known), limit=1) as rows:
         return [column.strip() for column in rows.columns]
 
 
