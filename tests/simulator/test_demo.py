@@ -21,7 +21,7 @@ def test_same_seed_gives_same_tables_and_another_seed_other_sales():
 
 
 def test_truth_is_the_product_of_its_factors(retailer):
-    factors = retailer.truth[["level", "trend", "weekly", "yearly", "price", "promotion", "event"]]
+    factors = retailer.truth[["level", "trend", "weekly", "yearly", "price", "neighbours", "promotion", "event"]]
     np.testing.assert_allclose(factors.prod(axis=1), retailer.truth["mean"], rtol=1e-5)
 
 

@@ -8,7 +8,7 @@ from gnban_rdl.errors import GnbanError
 if TYPE_CHECKING:
     from gnban_rdl.forecasters.protocol import Forecaster, Options
 
-GNBAN = "gnban_rdl.forecasters.gnban.forecaster:Gnban"
+GNBAN = "gnban_rdl.forecasters.gnban.default.forecaster:Pretrained"
 RECIPES = {"default": GNBAN, "paper": "gnban_rdl.forecasters.gnban.paper.forecaster:Paper"}
 RETIRED = {("default", 1): "gnban_rdl.forecasters.gnban.format1.forecaster:Format1"}  # by recipe and format
 

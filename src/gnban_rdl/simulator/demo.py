@@ -11,14 +11,16 @@ import yaml
 from gnban_rdl.data.load import load_panel
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.spec import MAX_HORIZON, TaskSpec
+from gnban_rdl.data.step import Step
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.runtime.atomic import replacing
+from gnban_rdl.simulator.patterns import Patterns
 
 FIRST_DAY = pd.Timestamp("2023-01-02")  # a Monday, so that price weeks are calendar weeks
 MAX_ROWS = 100_000_000
 DEPARTMENTS = {"bakery": "food", "drinks": "food", "cleaning": "home", "garden": "home"}
 REGIONS = ("north", "south")
-WEEKDAYS = (-0.2, -0.25, -0.2, -0.05, 0.2, 0.4, 0.1)  # logs of the usual effects, from Monday
+CROSS_ELASTICITY = 0.4  # to the mean log price of the department's other items in the store
 # name: month, day, log of the usual effect
 EVENTS = {
     "Winter sale": (1, 20, 0.3),
@@ -74,7 +76,20 @@ class Retailer:
 def simulate(
     out: str | Path | None = None, seed: int = 0, stores: int = 5, items: int = 40, days: int = 728, horizon: int = 28
 ) -> Retailer:
-    """Simulate every item in every store. With `out`, also write the tables as CSV files beside their task.yaml."""
+    """Simulate the daily sales of every item in every store.
+
+    Args:
+        out: A folder for the tables, as CSV files beside their task.yaml. By default nothing is written.
+        seed: The same seed gives the same retailer.
+        stores: How many stores.
+        items: How many items.
+        days: How many days of sales.
+        horizon: The days after those for which prices, promotions and events are known.
+
+    Example:
+        >>> shop = gnban.simulate(stores=2, items=4, days=200)
+        >>> gnban.run(shop.spec, shop.tables).scores
+    """
     if seed < 0 or min(stores, items, days, horizon) < 1 or days > 36_500 or horizon > days:
         raise GnbanError("Simulate at least 1 store and 1 item, from one horizon to 36,500 days, with a seed from 0.")
     if horizon > MAX_HORIZON:
@@ -91,7 +106,7 @@ def simulate(
 
 def _retailer(spec: TaskSpec, rng: np.random.Generator, stores: int, items: int, days: int) -> Retailer:
     def normal(mean: float, spread: float, *shape: int) -> np.ndarray:
-        return rng.normal(mean, spread, shape).astype(np.float32)
+        return mean + spread * draw.normal(*shape)
 
     series, kinds = stores * items, len(DEPARTMENTS)
     store, item = np.divmod(np.arange(series), items)
@@ -103,28 +118,30 @@ def _retailer(spec: TaskSpec, rng: np.random.Generator, stores: int, items: int,
 
     dates = pd.date_range(FIRST_DAY, periods=days + spec.horizon)
     day = np.arange(len(dates))
-    week, years = day // 7, (day / 365.25).astype(np.float32)
+    week, draw = day // 7, Patterns(rng, Step.DAY, dates)
 
     # Prices and promotions are drawn apart, so that their effects can be told apart.
     weeks = week[-1] + 1
     usual_price = np.exp(normal(1.2, 0.5, items, 1))[item]  # [series, 1]
     change = rng.choice([1.0, 0.7, 0.8, 0.9, 1.15], (series, weeks), p=[0.6, 0.1, 0.1, 0.1, 0.1])
     price = np.maximum((usual_price * change).round(2), 0.01)  # [series, weeks]
-    promoted = _spells(rng, series, len(dates), every=50, length=5)  # [series, dates]
+    promoted = draw.spells(np.full((series, 1), 7.0), np.array(4.0)) > 0  # [series, dates]
     event = np.full(len(dates), -1)  # [dates] a position in EVENTS; -1 is an ordinary day
     for position, (month, day_of_month, _) in enumerate(EVENTS.values()):
         event[(dates.month == month) & (dates.day == day_of_month)] = position
 
-    weekly = np.array(WEEKDAYS, np.float32) + normal(0, 0.1, kinds, 7)  # [departments, 7]
-    yearly = 0.25 * np.sin(2 * np.pi * (years + normal(0, 1, kinds, 1)))  # [departments, dates]
+    moves = np.log(price / usual_price, dtype=np.float32)  # [series, weeks]
+    aisle = pd.DataFrame(moves).groupby(store * kinds + department)
+    others = (aisle.transform("sum") - moves) / (aisle.transform("count") - 1).clip(lower=1)
     lift = np.array([*(effect for *_, effect in EVENTS.values()), 0], np.float32)
     elasticity = normal(-1.6, 0.2, kinds, 1)[department] + normal(0, 0.1, items, 1)[item]  # [series, 1]
     logs = {
         "level": normal(1.5, 0.9, items, 1)[item] + normal(0, 0.3, stores, 1)[store] + normal(0, 0.2, series, 1),
-        "trend": normal(0, 0.15, items, 1)[item] * (years - years.mean()) / max(1, years.mean()),
-        "weekly": (weekly - weekly.mean(1, keepdims=True))[:, day % 7][department],
-        "yearly": yearly[department],
-        "price": (elasticity * np.log(price / usual_price, dtype=np.float32))[:, week],
+        "trend": _sized(draw.growth(items), 0.1)[item],
+        "weekly": _sized(draw.week(kinds), 0.22)[department],
+        "yearly": _sized(draw.year(kinds), 0.18)[department],
+        "price": (elasticity * moves)[:, week],
+        "neighbours": CROSS_ELASTICITY * others.to_numpy(np.float32)[:, week],
         "promotion": normal(0.5, 0.08, kinds, 1)[department] * promoted,
         "event": (normal(1, 0.2, kinds, 1) * lift[event])[department],
     }
@@ -132,7 +149,7 @@ def _retailer(spec: TaskSpec, rng: np.random.Generator, stores: int, items: int,
 
     # Every tenth item is launched late, in all stores at once.
     launch = np.where(np.arange(items) % 10 == 9, rng.integers(0, max(1, int(0.8 * days)), items), 0)[item, None]
-    out_of_stock = _spells(rng, series, days, every=300, length=4)  # [series, days]
+    out_of_stock = draw.spells(np.full((series, 1), 1.2), np.array(3.0))[:, :days] > 0  # [series, days]
     mean = reduce(np.multiply, factors.values())[:, :days]
     units = rng.poisson(mean * rng.gamma(25, 1 / 25, mean.shape)) * ~out_of_stock
     tables = {
@@ -152,10 +169,10 @@ def _names(prefix: str, count: int) -> list[str]:
     return [f"{prefix}{number:0{len(str(count))}}" for number in range(1, count + 1)]
 
 
-def _spells(rng: np.random.Generator, series: int, days: int, every: int, length: int) -> np.ndarray:
-    """[series, days] True in spells of `length` days, which start at random about once in `every` days."""
-    starts = rng.random((series, days + length - 1), np.float32) < 1 / every
-    return reduce(np.logical_or, (starts[:, shift : shift + days] for shift in range(length)))
+def _sized(logs: np.ndarray, size: float) -> np.ndarray:
+    """A pattern around zero with a set standard deviation, so that every seed's demo shows it."""
+    logs = logs - logs.mean(1, keepdims=True)
+    return (logs * size / max(logs.std(), 1e-6)).astype(np.float32)
 
 
 def _rows(keys: pd.DataFrame, dates: pd.DatetimeIndex, present: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:

@@ -1,0 +1,27 @@
+"""The network's sizes and constants. A saved model keeps its own."""
+
+from pydantic import BaseModel
+from torch import nn
+
+ABSENT = -1e4  # the score of a node that is not there
+HEADS = ("series", "near groups", "far groups")  # what is read: the series itself, and two means of its group nodes
+QUERIES = ("level", "latest", "lasting", "year")  # each attends to the sales nodes for a mean of its own
+
+
+class Design(BaseModel):
+    width: int = 192  # of a series' embedding
+    group_width: int = 48
+    node_width: int = 16
+    step_width: int = 128
+    words: int = 2048  # the attributes' values that have an embedding
+    word_width: int = 16
+    word_gain: float = 4.0  # they start at zero, and have only the fine-tuning to grow in
+    gain: float = 0.3  # from a last layer's output to a coefficient
+    query_ages: tuple[float, ...] = (0, -12, 6, 3)  # how much more each of QUERIES starts by favouring old nodes
+    recall_prior: float = -4.0  # the score that a step of an earlier year starts with, against 0 for the bases
+    least_match: float = 0.01  # levels: a matching step that sold nothing is read as this much
+    largest_log: float = 7.0  # of the forecast against its level
+
+
+def residual(width: int) -> nn.Sequential:
+    return nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, width))
