@@ -71,9 +71,12 @@ def recoded(column: pd.Categorical, values: pd.Series) -> pd.Categorical:
     return pd.Categorical.from_codes(lookup(column, _narrow(codes, len(distinct)), -1), distinct, validate=False)
 
 
-def read_rows(database: Database, spec: TaskSpec, name: str, limit: int | None = None) -> Rows:
-    """Stream a table out of DuckDB. Its columns take the task's spelling, and it loses empty rows and totals."""
-    rows = database.reading(lambda: _streamed(database, spec, name, limit))
+def read_rows(database: Database, spec: TaskSpec, name: str, limit: int | None = None, distinct: bool = False) -> Rows:
+    """Stream a table out of DuckDB. Its columns take the task's spelling, and it loses empty rows and totals.
+
+    With `distinct`, rows that are the same in every column, the ignored ones too, are read once.
+    """
+    rows = database.reading(lambda: _streamed(database, spec, name, limit, distinct))
     if not rows.runs:
         used = np.zeros(len(rows), bool)
         for values in rows.columns.values():
@@ -87,8 +90,9 @@ def read_rows(database: Database, spec: TaskSpec, name: str, limit: int | None =
     return rows
 
 
-def _streamed(database: Database, spec: TaskSpec, name: str, limit: int | None) -> Rows:
+def _streamed(database: Database, spec: TaskSpec, name: str, limit: int | None, distinct: bool) -> Rows:
     relation, table = database.table(name), spec.tables.get(name, Table())
+    relation = relation.distinct() if distinct else relation
     spelling = {column.casefold(): column for column in (*(table.keys or ()), table.time or "", *spec.columns())}
     ignored = {column.casefold() for column in spec.ignore}
     selected, wide = {}, False

@@ -25,7 +25,7 @@ from gnban_rdl.errors import GnbanError
 
 Result = TypeVar("Result")
 
-ERRORS = (duckdb.Error, pa.ArrowException, OSError)  # a stream of batches raises DuckDB's as the other two
+ERRORS = (duckdb.Error, pa.ArrowException, OSError, UnicodeError)  # a stream raises DuckDB's as Arrow's
 SETTINGS = {"temp_directory": "", "autoinstall_known_extensions": False, "enable_external_file_cache": False}
 # After this, SQL can read the task's files and nothing else, and can write nothing.
 SEAL = f"""set allowed_directories = ['{ROOT}']; set python_enable_replacements = false;
@@ -101,7 +101,8 @@ class Database:
         if table.format == "text":
             layouts = {place: self._layout(table, place) for place in table.files}
             self.layouts[name] = list(layouts.values())
-            return text_scan({self._offer(table, place): layout for place, layout in layouts.items()})
+            offered = {self._offer(table, place): layout for place, layout in layouts.items()}
+            return text_scan(offered, is_raw=name in self.spec.sources)
         addresses, first = [self._offer(table, place) for place in table.files], next(iter(table.files.values()))
         if table.format == "parquet":
             return parquet_scan(addresses, self._columns(parquet_schema(first)))
@@ -122,13 +123,13 @@ class Database:
 
     def _mend(self, paths: list[Path]) -> bool:
         """Put plain copies in the place of those text files that have none yet, and say whether there were any."""
-        before = len(self.mended)
+        before, wanted = len(self.mended), set(paths) - self.mended
         for table in self.tables.values():
             if isinstance(table, Staged) and table.format == "text":
                 for place, path in table.files.items():
-                    if path in paths and path not in self.mended:
-                        table.files[place] = rewritten(path, self.scratch, self.names)
-                        self.mended.add(table.files[place])
+                    if path in wanted and (copy := rewritten(path, self.scratch, self.names)):
+                        table.files[place] = copy
+                        self.mended.add(copy)
         return len(self.mended) > before
 
     def _columns(self, schema: pa.Schema) -> str:

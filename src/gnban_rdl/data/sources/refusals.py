@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from gnban_rdl.data.parsing.totals import TOTAL
 from gnban_rdl.data.sources.readonly import REFUSAL, ROOT
 from gnban_rdl.data.sources.text import MAX_LINE_BYTES
+
+MENDABLE = rf"Invalid unicode|invalid state|unterminated quote|Found: [12]\b|Original Line: \W*(?i:{TOTAL})\b"
 
 
 def may_be_mended(message: str) -> bool:
     """Whether the cause may be a text file's encoding, its line ends, or a line that is not a row."""
-    return bool(re.search(r"Invalid unicode|invalid state|Expected Number of Columns|unterminated quote", message))
+    return bool(re.search(MENDABLE, message))
 
 
 def one_line(message: str, paths: Iterable[Path]) -> str:
@@ -30,7 +33,8 @@ def one_line(message: str, paths: Iterable[Path]) -> str:
     causes = {
         "GZIP|gzip|Failed to read": "is cut off or damaged: fetch it again",
         "unterminated quote": "has a quote that is not closed, so the file may be cut off",
-        "invalid state": "has a quote in the middle of a value",
+        "Invalid unicode|codec can't decode": "is not UTF-8, and is too large to convert: save it as UTF-8",
+        "invalid state": "has a quote in the middle of a value, or mixes kinds of line end",
         "Maximum line size": f"is longer than the limit of {MAX_LINE_BYTES:,} bytes",
     }
     for pattern, cause in causes.items():

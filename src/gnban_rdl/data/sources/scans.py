@@ -20,12 +20,18 @@ def parquet_scan(addresses: list[str], columns: str) -> str:
     return f"select {columns} from read_parquet([{files}], union_by_name = true, {_partitions(addresses)})"
 
 
-def text_scan(layouts: Mapping[str, Layout]) -> str:
-    """Every column is text: guessing types from a sample misreads what comes after it."""
+def text_scan(layouts: Mapping[str, Layout], is_raw: bool) -> str:
+    """Every column is text: guessing types from a sample misreads what comes after it.
+
+    A raw table keeps repeated headers, because a filter misleads the planner of the joins in a task's SQL.
+    """
     alike = defaultdict(list)
     for address, layout in layouts.items():
         alike[layout].append(address)
-    return " union all by name ".join(f"({_text_scan(addresses, layout)})" for layout, addresses in alike.items())
+    return " union all by name ".join(
+        f"({_read_csv(addresses, layout)} where {'true' if is_raw else _is_no_header(layout)})"
+        for layout, addresses in alike.items()
+    )
 
 
 def on_own_clocks(schema: pa.Schema) -> str:
@@ -39,16 +45,21 @@ def on_own_clocks(schema: pa.Schema) -> str:
     return f"* replace ({', '.join(clocks)})" if clocks else "*"
 
 
-def _text_scan(addresses: list[str], layout: Layout) -> str:
+def _read_csv(addresses: list[str], layout: Layout) -> str:
     columns = ", ".join(f"{literal(column)}: 'varchar'" for column in layout.columns)
-    # Where exports were appended to each other, the header comes again, perhaps after a byte-order mark.
+    return f"""from read_csv([{", ".join(map(literal, addresses))}], auto_detect = false, header = true,
+        {_partitions(addresses)}, skip = {layout.skip}, delim = {literal(layout.delimiter)}, escape = '"',
+        columns = {{{columns}}})"""
+
+
+def _is_no_header(layout: Layout) -> str:
+    """Where exports were appended to each other, the header comes again, perhaps after a byte-order mark."""
+    titled = [(column, title) for column, title in zip(layout.columns, layout.header, strict=True) if title]
     is_header = " and ".join(
         f"{quoted(column)} in ({', '.join(map(literal, (title, MARK + title, MARK + quoted(title))))})"
-        for column, title in [pair for pair in zip(layout.columns, layout.header, strict=True) if pair[1]][:2]
+        for column, title in titled[:2]
     )
-    return f"""from read_csv([{", ".join(map(literal, addresses))}], auto_detect = false, {_partitions(addresses)},
-        header = true, skip = {layout.skip}, delim = {literal(layout.delimiter)}, escape = '"', columns = {{{columns}}})
-        where ({is_header}) is not true"""
+    return f"({is_header}) is not true"
 
 
 def _partitions(addresses: Iterable[str]) -> str:

@@ -66,14 +66,17 @@ def layout_of(path: Path, names: Collection[str]) -> Layout:
     return layout
 
 
-def rewritten(path: Path, scratch: Path, names: Collection[str]) -> Path:
-    """A copy in UTF-8, with one kind of line end, in which the lines that are plainly not rows are empty."""
+def rewritten(path: Path, scratch: Path, names: Collection[str]) -> Path | None:
+    """A copy in UTF-8, with one kind of line end, in which the lines that are plainly not rows are empty.
+
+    There is none of a file that is too large to hold in memory.
+    """
     from bs4 import UnicodeDammit
 
     with _opened(path, "rb") as file:
         content = file.read(MAX_REWRITTEN_BYTES + 1)
     if len(content) > MAX_REWRITTEN_BYTES:
-        raise GnbanError(f"{path} is over 2 GiB, so it must be UTF-8, with one kind of line end and nothing but rows.")
+        return None
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     text = re.sub(r"\r+\n?", "\n", text.replace("\ufeff", "").rstrip("\x1a\0"))
     copy = scratch_file(scratch, path.name.removesuffix(".gz"))
