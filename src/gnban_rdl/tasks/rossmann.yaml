@@ -11,6 +11,8 @@ download:
   competition: rossmann-store-sales
 
 known: [Open, Promo, SchoolHoliday]
+open: Open
+country: DE
 past: [Customers]
 # Some stores have no rows from July to December 2014.
 missing: unknown
