@@ -56,6 +56,8 @@ def as_hours(values: pd.Index, spec: TaskSpec, where: str) -> np.ndarray:
     if not spec.date_format and text.str.fullmatch(SERIAL).all():
         days = text.str.replace(",", ".").astype(float).to_numpy() - SERIAL_OF_1970
         return (np.round(days * HOURS_A_DAY * SECONDS_AN_HOUR) // SECONDS_AN_HOUR).astype(np.int32)
+    if not text.str.contains(":", regex=False).any():
+        return _hours(_dates(text, spec, where))
     if spec.timezone and (zoned := text.str.fullmatch(ZONED)).any():
         text[zoned] = _in_zone(text[zoned], spec.timezone, where)
     # Till lines have millions of distinct times, on few dates and in few hours.

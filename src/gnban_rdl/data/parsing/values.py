@@ -10,6 +10,7 @@ from gnban_rdl.errors import GnbanError
 BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "-", "\N{EN DASH}", "\N{EM DASH}", "\\n"]
 FLAGS = dict.fromkeys(["true", "t", "yes", "y"], "1") | dict.fromkeys(["false", "f", "no", "n"], "0")
 DECORATION = "[$€£¥%+ '\N{RIGHT SINGLE QUOTATION MARK}]"
+PLAIN = r"-?[0-9]{1,18}(?:\.[0-9]{1,2})?"  # most columns hold only these, which have one reading
 LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -41,7 +42,10 @@ def as_numbers(values: pd.Index, spec: TaskSpec, where: str, may_group: bool = F
     if is_numeric_dtype(values):
         numbers = values.to_numpy(float)
         return np.where(np.abs(numbers) <= LARGEST, numbers, np.nan)
-    text = as_text(values).str.normalize("NFKC").str.lower().replace(FLAGS).str.replace("\N{MINUS SIGN}", "-")
+    text = as_text(values)
+    if text.str.fullmatch(PLAIN).all():
+        return text.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+    text = text.str.normalize("NFKC").str.lower().replace(FLAGS).str.replace("\N{MINUS SIGN}", "-")
     text = text.str.replace(DECORATION, "", regex=True).str.replace(r"^\((.+)\)$|^(.+)-$", r"-\1\2", regex=True)
     point, comma = _with_decimal(text, ".", ","), _with_decimal(text, ",", ".")
     # Each reading is tried on the whole column, and one value that it cannot read rules it out.
