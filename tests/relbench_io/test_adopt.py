@@ -1,5 +1,7 @@
 """A database with the layout of rel-hm, and tasks like its item-sales."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,3 +110,11 @@ def test_weeks_end_before_the_labels_begin(hour):
     task = ItemSales(Fashion(hour))
     task.forecast = {"step": "week", "ignore": ["visits"]}
     assert scored(task)[0]["forecast"].tolist()[:2] == [14, 28]
+
+
+def test_run_writes_a_plugins_own_table_and_scores(monkeypatch, tmp_path):
+    monkeypatch.setattr("gnban_rdl.api.registry._find", lambda _: ItemSales(Fashion(12)))
+    gnban_rdl.run("fashion", model="naive", out=tmp_path)
+    assert pd.read_parquet(tmp_path / "relbench.parquet")["forecast"].tolist() == [14, 28, 42, 6, 6]
+    scores = json.loads((tmp_path / "metrics.json").read_text())["relbench"]
+    assert scores == {"mae": pytest.approx((126 + 252 + 378 + 314 + 6) / 5)}

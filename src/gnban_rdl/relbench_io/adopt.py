@@ -7,9 +7,10 @@ import pandas as pd
 from relbench.base import Database, EntityTask, Table
 
 from gnban_rdl.data.load import load_panel
-from gnban_rdl.data.sources.relbench_folder import Keys, linked
+from gnban_rdl.data.sources.relbench_folder import Keys, last_step_over, linked
 from gnban_rdl.data.spec import TaskSpec, table_spec
 from gnban_rdl.data.step import Step
+from gnban_rdl.errors import GnbanError
 from gnban_rdl.relbench_io.history import ROW_COUNT, Sales, find_sales, own_labels
 
 
@@ -34,8 +35,8 @@ def score_own(
     None unless the task's labels are sums of the target, and `dates` are its test windows.
     """
     spec, db, sales = _adopted(task, "own")
-    step, origin = Step(spec.step or Step.DAY), _origin(task, db.table_dict[spec.sales], spec)
-    if not sales.summed or list(keys) != [sales.key] or dates[0] != step.calendar(origin, 2)[1]:
+    first_step = _first_step(spec, _origin(task, db.table_dict[spec.sales], spec))
+    if not sales.summed or list(keys) != [sales.key] or dates[0] != first_step:
         return None
     test = task.get_table("test", mask_input_cols=False, db=db)
     window = ((test.df[task.time_col] - task.dataset.test_timestamp) / task.timedelta).round().astype(int).to_numpy()
@@ -76,33 +77,31 @@ def _adopted(task: EntityTask, name: str) -> Adopted:
 
 def _origin(task: EntityTask, sales: Table, spec: TaskSpec) -> pd.Timestamp:
     """The last step that is over at the instant `test_timestamp`. Rows timed at noon make that the day before."""
-    step, unit = Step(spec.step or Step.DAY), _unit(spec)
-    times, instant = _local(sales.df[sales.time_col], spec), _instant(task, spec)
-    starts, last = times.dt.floor(unit), instant.floor(unit)
-    if (times - starts).max() > instant - last:
-        last -= unit
-    if step.days <= 1:
-        return last
-    # Which days make a week or a month is for the reader of the sales to say.
-    days = pd.DataFrame({"series": 0, "day": starts[starts <= last].unique(), "units": 1})
-    calendar: dict[str, Any] = {"step": spec.step, "week_start": spec.week_start, "missing": "unknown"}
-    return load_panel(table_spec(None, "series", "day", "units", 1, **calendar), frames={"sales": days}).origin
+    times = _local(sales.df[sales.time_col], spec).dropna()
+    # Which rows make a step is for the reader of the sales to say, so it is shown their times.
+    rows = pd.DataFrame({"time": times.dt.floor("h").unique(), "units": 1})
+    keys: dict[str, Any] = {"step": spec.step, "week_start": spec.week_start, "missing": "unknown"}
+    dates = load_panel(table_spec(None, [], "time", "units", 1, **keys), frames={"sales": rows}).dates
+    position = last_step_over(dates, times, _instant(task, spec))
+    if position is not None and position < 0:
+        raise GnbanError(f"No step of {spec.sales} is over by the data set's test_timestamp.")
+    return dates[-1 if position is None else position]
 
 
 def _without_later_rows(task: EntityTask, spec: TaskSpec, table: Table) -> pd.DataFrame:
-    """Another table may have rows later on the origin's own day. Only their known columns are input."""
+    """Another table may have rows within the origin's step, yet after the instant. Only their known columns count."""
     if not table.time_col or "origin" in getattr(task, "forecast", {}):
         return table.df
     times = _local(table.df[table.time_col], spec)
-    later = (times > _instant(task, spec)) & (times.dt.floor(_unit(spec)) == pd.Timestamp(spec.origin))
+    later = (times > _instant(task, spec)) & (times < _first_step(spec, pd.Timestamp(spec.origin)))
     if not later.any():
         return table.df
     kept = {table.time_col, table.pkey_col, *table.fkey_col_to_pkey_table, *spec.known}
     return table.df.assign(**{name: table.df[name].mask(later) for name in table.df if name not in kept})
 
 
-def _unit(spec: TaskSpec) -> pd.Timedelta:
-    return pd.Timedelta(hours=1) if spec.step == Step.HOUR else pd.Timedelta(days=1)
+def _first_step(spec: TaskSpec, origin: pd.Timestamp) -> pd.Timestamp:
+    return Step(spec.step or Step.DAY).calendar(origin, 2)[1]
 
 
 def _instant(task: EntityTask, spec: TaskSpec) -> pd.Timestamp:

@@ -14,7 +14,7 @@ from gnban_rdl.data.sources.relbench_folder import KNOWN_AT
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.data.step import Step
 
-PIECE = 500_000  # cells
+PIECE = 100_000  # cells
 
 
 @dataclass(frozen=True)
