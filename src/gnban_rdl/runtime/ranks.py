@@ -2,9 +2,6 @@
 
 import atexit
 import os
-from typing import Any, TypeVar
-
-T = TypeVar("T")
 
 
 def rank() -> int:
@@ -34,25 +31,3 @@ def start() -> None:
         torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
     dist.init_process_group("cpu:gloo,cuda:nccl" if own_gpu else "gloo")
     atexit.register(lambda: dist.destroy_process_group() if dist.is_initialized() else None)
-
-
-def gather(value: T) -> list[T]:
-    """Every rank's value in rank order on rank 0, and just its own on any other."""
-    if world() == 1:
-        return [value]
-    import torch.distributed as dist
-
-    values: list[Any] | None = [None] * world() if rank() == 0 else None
-    dist.gather_object(value, values)
-    return values or [value]
-
-
-def broadcast(value: T) -> T:
-    """Rank 0's value, on every rank."""
-    if world() == 1:
-        return value
-    import torch.distributed as dist
-
-    values = [value]
-    dist.broadcast_object_list(values)
-    return values[0]

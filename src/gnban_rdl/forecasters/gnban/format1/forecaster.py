@@ -48,11 +48,7 @@ class Format1:
 
     @classmethod
     def restore(cls, options: Options, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
-        warnings.warn(
-            "This model has format 1. It forecasts as it always did, but a new fit uses a better network.",
-            GnbanWarning,
-            stacklevel=2,
-        )
+        warnings.warn("This model has format 1; a new fit would use a better network.", GnbanWarning, stacklevel=2)
         model, weights = cls(options), {name: torch.tensor(value) for name, value in arrays.items()}
         model.stored = description, arrays
         model.network = Network(Schema(**description["schema"]), description["settings"], options.model, weights)

@@ -14,10 +14,11 @@ from gnban_rdl.errors import GnbanError
 from gnban_rdl.forecasters.gnban.paper.graph import Graph, with_calendar
 from gnban_rdl.forecasters.gnban.paper.loader import Seeds, WindowLoader, every_series
 from gnban_rdl.forecasters.gnban.paper.network import Forecast, PaperNetwork
-from gnban_rdl.forecasters.gnban.paper.plan import paper_plan, rank_series
+from gnban_rdl.forecasters.gnban.paper.plan import paper_plan
 from gnban_rdl.forecasters.gnban.paper.schema import Schema
 from gnban_rdl.forecasters.gnban.paper.settings import PaperSettings
 from gnban_rdl.forecasters.gnban.paper.warm import extend_schema, inherit_weights
+from gnban_rdl.forecasters.gnban.training.order import rank_series
 from gnban_rdl.forecasters.gnban.training.stepper import moved, precision
 from gnban_rdl.forecasters.gnban.training.trainer import Plan, Trainer
 from gnban_rdl.forecasters.gnban.training.warm import earlier_model

@@ -2,23 +2,14 @@
 
 import math
 
-import numpy as np
 import torch
 
-from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.step import DAYS_A_WEEK
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.forecasters.gnban.paper.graph import CHUNK, Graph
 from gnban_rdl.forecasters.gnban.paper.loader import Seeds, WindowLoader, every_series
 from gnban_rdl.forecasters.gnban.paper.settings import PaperSettings
 from gnban_rdl.forecasters.gnban.training.trainer import Plan, across_ranks
-
-
-def rank_series(history: Panel) -> np.ndarray:
-    """An order of the series that follows from their sales, so that renaming them changes nothing."""
-    weights = np.random.default_rng(0).random(history.observed)
-    chunks = (history.target[first : first + CHUNK] for first in range(0, len(history), CHUNK))
-    return np.concatenate([(np.fmax(chunk, -1) * weights).sum(1) for chunk in chunks]).argsort(kind="stable")
 
 
 def training_seeds(graph: Graph) -> Seeds:

@@ -1,1 +1,0 @@
-"""The graph encoder, the heads, and the two networks that are built from them."""
