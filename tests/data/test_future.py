@@ -56,3 +56,8 @@ def test_a_row_keyed_by_a_static_column_without_a_date_changes_those_series_thro
 def test_a_table_that_cannot_apply_is_refused(history, table, message):
     with pytest.raises(GnbanError, match=message):
         with_future(SPEC, history, pd.DataFrame(table))
+
+
+def test_row_numbers_and_the_day_of_the_week_in_a_future_table_are_passed_over(history):
+    table = pd.DataFrame({"Id": [1, 2], "item": ["=a", "b"], "DayOfWeek": 4, "date": "2024-01-04", "price": [8, 9]})
+    assert with_future(SPEC, history, table).columns[0].dense()[:, -1].tolist() == [8, 9]

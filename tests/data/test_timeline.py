@@ -57,3 +57,38 @@ def test_a_long_silence_of_all_series_is_noted(load):
 def test_an_origin_before_the_data_is_refused(load):
     with pytest.raises(GnbanError, match="before the first sales row"):
         load(on(["2024-01-01"]), origin=pd.Timestamp("2023-01-01"))
+
+
+@pytest.mark.parametrize(
+    ("frequency", "step"),
+    [("14D", "2 weeks"), ("28D", "4 weeks"), ("QS", "quarter"), ("QE", "quarter"), ("QS-FEB", "quarter")],
+)
+def test_longer_steps_keep_their_dates_into_the_horizon(load, frequency, step):
+    dates = pd.date_range("2020-01-01", periods=32, freq=frequency)
+    panel = load(on(dates[:30]))
+    assert (panel.step, list(panel.history(panel.origin, 2).dates)) == (step, list(dates))
+
+
+def test_months_and_weeks_are_summed_to_whole_longer_steps(load):
+    months = pd.date_range("2023-02-01", "2024-01-01", freq="MS")
+    assert_array_equal(load(on(months), step="quarter").target, [[nan, 3, 3, 3]])
+    assert_array_equal(load(on(months[2:-1]), step="quarter").target, [[3, 3, 3]])
+    assert_array_equal(load(on(pd.date_range("2024-01-01", periods=9, freq="7D")), step="4 weeks").target, [[4, 4]])
+
+
+def test_timestamps_are_summed_to_days_unless_the_step_is_hour(load):
+    sales = "item,date,units\na,2024-01-01 22:15,1\na,2024-01-01 22:50,2\na,2024-01-02 00:05,4\n"
+    assert load(sales).target.tolist() == [[3, 4]]
+    offers = {"offers": "date,cut\n2024-01-01,5\n2024-01-02,7\n"}
+    history = load(sales, offers, step="hour", known="cut").history(pd.Timestamp("2024-01-02"), 1)
+    assert (history.target.tolist(), history.columns[0].dense().tolist()) == ([[3, 0, 4]], [[5, 5, 7, 7]])
+    assert history.dates[-1] == pd.Timestamp("2024-01-02 01:00")
+
+
+def test_weeks_that_end_on_different_days_are_refused_until_their_start_is_given(load):
+    rows = pd.concat(
+        on(pd.date_range("2024-01-01", periods=9, freq=f"W-{day}")).assign(item=day) for day in ("FRI", "SUN")
+    )
+    with pytest.raises(GnbanError, match="dated on different weekdays"):
+        load(rows)
+    assert load(rows, step="week", week_start="monday").target.tolist() == [[1] * 9] * 2

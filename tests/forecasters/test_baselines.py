@@ -2,12 +2,12 @@ import pytest
 from small import NAN, history_of
 
 from gnban_rdl.errors import GnbanError
-from gnban_rdl.forecasters.names import model_class
+from gnban_rdl.forecasters.names import forecaster_class
 from gnban_rdl.forecasters.protocol import Options
 
 
 def forecast(name, past, horizon, **more):
-    return model_class(name)(Options(name)).predict(history_of(past, horizon, **more)).mean.tolist()
+    return forecaster_class(Options(name))(Options(name)).predict(history_of(past, horizon, **more)).mean.tolist()
 
 
 def test_when_the_last_day_is_unknown_then_naive_repeats_the_last_known_one():
@@ -33,4 +33,4 @@ def test_when_sales_doubled_in_a_year_then_last_year_doubles_too():
 
 def test_when_a_model_is_unknown_then_the_message_lists_the_models():
     with pytest.raises(GnbanError, match=r"no model 'prophet'.*seasonal-naive"):
-        model_class("prophet")
+        forecaster_class(Options("prophet"))

@@ -3,10 +3,12 @@
 All that is inferred here looks only at the rows up to the origin, which are called `seen`.
 """
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from gnban_rdl.data.findings import Finding
 from gnban_rdl.data.grid import Grid, joined
@@ -17,6 +19,9 @@ from gnban_rdl.data.spec import TaskSpec
 
 NO_LABEL = "none"
 MAX_INFERRED_LABELS = 1_000
+SPREADSHEET_ERROR = r"#(?:DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!|SPILL!|CALC!|WERT!|BEZUG!|NV|VALEUR!|##+)"
+ROW_NUMBERS = r"__index_level_\d+__|Unnamed: \d+"  # what pandas calls an index that it saved
+MOSTLY_NUMBERS = 0.75
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Columns:
 
     def typed(self, rows: Rows, name: str, title: str, seen: np.ndarray) -> pd.Categorical:
         """Take a column out of `rows`, with floats or text for its values."""
-        spec, column = self.spec, rows.pop(name)
+        spec, column = self.spec, self._without_errors(rows.pop(name), title)
         values, where = column.categories, rows.where(name)
         grouping = title not in spec.numerical and any(title in level for level in spec.levels)
         naming = title in (spec.ends, spec.store) or title.casefold() == (spec.country or "").casefold()
@@ -61,7 +66,7 @@ class Columns:
             inferred = is_number.all() and not are_codes
             if title in spec.known and not is_number.all():
                 # Prices with a typing error or a unit among them must not turn into labels unnoticed.
-                inferred = (is_number | spelt.str.fullmatch(r"\D{0,4}\d+[.,]\d+\D{0,5}")).mean() >= 0.75
+                inferred = (is_number | spelt.str.fullmatch(r"\D{0,4}\d+[.,]\d+\D{0,5}")).mean() >= MOSTLY_NUMBERS
             if inferred or title in (
                 *spec.numerical,
                 *spec.combine,
@@ -105,11 +110,22 @@ class Columns:
     def is_empty(self, title: str, column: pd.Categorical, at: Placement) -> bool:
         """Whether there is nothing to learn from the column, and nothing in the task that counts on it."""
         spec = self.spec
+        if re.fullmatch(ROW_NUMBERS, title) and title not in spec.columns():
+            return True
         needed = (*spec.known, *spec.static, *spec.numerical, *spec.categorical, *spec.multicategorical, *spec.text)
         empty = title not in (*needed, spec.price, spec.out_of_stock) and not used(column, at.seen).any()
         if empty and not title.startswith("(column "):
             self.notes.append(f"{title} is empty and is left out.")
         return empty
+
+    def _without_errors(self, column: pd.Categorical, title: str) -> pd.Categorical:
+        values = column.categories
+        if not is_string_dtype(values) or not (errors := as_text(values).str.fullmatch(SPREADSHEET_ERROR)).any():
+            return column
+        count, examples = lookup(column, errors.to_numpy(bool), False).sum(), tuple(sorted(values[errors]))
+        problem = f"{title} holds a spreadsheet's error in {count:,} of its rows"
+        self.findings.append(Finding("error_cells", count, problem, "those cells count as empty", examples))
+        return column.remove_categories(values[errors])
 
     def _labelled(self, title: str, column: pd.Categorical, at: Placement) -> tuple[Kind, tuple[str, ...], np.ndarray]:
         several = title in self.spec.multicategorical

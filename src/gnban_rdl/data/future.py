@@ -1,5 +1,6 @@
 """The known columns over the horizon, as a table to read, to fill in or to change."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gnban_rdl.data.clock import clock_for, hour_numbers
-from gnban_rdl.data.columns import NO_LABEL, Columns
+from gnban_rdl.data.columns import NO_LABEL, ROW_NUMBERS, Columns
 from gnban_rdl.data.grid import Grid, match
 from gnban_rdl.data.load import pin_roles
 from gnban_rdl.data.panel import Column, History
@@ -19,6 +20,8 @@ from gnban_rdl.data.sources.files import task_files
 from gnban_rdl.data.spec import Table, TaskSpec
 from gnban_rdl.data.timeline import pop_times
 from gnban_rdl.errors import GnbanError
+
+PART_OF_A_DATE = r"(?:day|week|month|quarter|year|hour|of|name|[ _]|dow|wday)+"
 
 
 def future_rows(spec: TaskSpec, history: History) -> pd.DataFrame:
@@ -54,7 +57,9 @@ def with_future(spec: TaskSpec, history: History, table: Any) -> History:
     if not (given := [name for name in rows.columns if name in known]):
         raise GnbanError(f"The future table has none of the columns known in advance ({listed(known) or 'none'}).")
     for name, values in rows.columns.items():
-        if name not in (*known, *history.static, spec.time, spec.target) and (values.codes >= 0).any():
+        if name not in (*known, *history.static, spec.time, spec.target) and not _says_nothing(
+            name, values, rows, spec
+        ):
             raise GnbanError(f"The future table gives {name!r}, but only {listed(known)} can be known in advance.")
 
     of_series, of_rows = matched(spec, history, rows)
@@ -66,9 +71,22 @@ def with_future(spec: TaskSpec, history: History, table: Any) -> History:
     slot, slots = (np.zeros_like(of_rows), 1) if step is None else (step, history.horizon)
     grid = Grid(of_rows[ahead], slot[ahead], (int(of_series.max()) + 1, slots), rows.table)
 
+    if not rows.may_group and not any(as_text(rows.columns[name].categories).str.contains(",").any() for name in given):
+        spec = spec.model_copy(update={"decimal": "."})  # as in the tables that we write, whatever the task's own have
     reader = Columns(spec, history.static, [])
     values = {name: reader.typed(rows, name, name, ahead)[ahead] for name in given}
     return history.with_columns(_changed(known[name], values[name], grid, of_series, history) for name in given)
+
+
+def _says_nothing(name: str, values: pd.Categorical, rows: Rows, spec: TaskSpec) -> bool:
+    """Whether a column is empty, numbers the rows or only repeats the date, as Id and DayOfWeek do."""
+    if (values.codes < 0).all():
+        return True
+    if re.fullmatch(f"id|row|index|{ROW_NUMBERS}|\\(column \\d+\\)", name, re.IGNORECASE):
+        return len(values.categories) == len(values)
+    if re.fullmatch(PART_OF_A_DATE, name, re.IGNORECASE) and spec.time in rows.columns:
+        return bool(pd.Series(values.codes).groupby(rows.columns[spec.time].codes).nunique().max() == 1)
+    return False
 
 
 def read_future(spec: TaskSpec, table: Any) -> Rows:

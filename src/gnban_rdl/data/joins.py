@@ -5,8 +5,10 @@ import pandas as pd
 
 from gnban_rdl.data.clock import HOURS_A_WEEK, clock_for, hour_numbers, own_step, written
 from gnban_rdl.data.columns import NO_LABEL, Columns, Placement, is_numerical
+from gnban_rdl.data.findings import Finding
 from gnban_rdl.data.grid import Grid, match
-from gnban_rdl.data.parsing.rows import Rows, listed, lookup
+from gnban_rdl.data.health.spellings import respelt
+from gnban_rdl.data.parsing.rows import Rows, listed, lookup, recoded
 from gnban_rdl.data.parsing.values import as_text
 from gnban_rdl.data.spec import Table, TaskSpec
 from gnban_rdl.data.step import HOURS_A_DAY, Step
@@ -28,7 +30,8 @@ def join(columns: Columns, timeline: Timeline, table: Table, rows: Rows) -> None
         raise GnbanError(
             f"Table {name!r} has no rows. If it lists only what happens, such as offers, set its `sparse`."
         )
-    of_series, of_rows = match(columns.static, {theirs: rows.pop(own) for own, theirs in keys.items()}, count)
+    ours = {theirs: _spelt_as_ours(columns, rows, own, theirs, bool(time)) for own, theirs in keys.items()}
+    of_series, of_rows = match(columns.static, ours, count)
     if time:
         column, hours = pop_times(rows, time, spec)
         slot_of_time, slot = _slots(spec, timeline, table, hours, name)
@@ -90,6 +93,18 @@ def _keys(columns: Columns, table: Table, rows: Rows) -> dict[str, str]:
     for theirs in keys.values():  # a key is a name, even where it is written as a number
         columns.static[theirs] = as_text(columns.static[theirs]).fillna(NO_LABEL).to_numpy(object)
     return keys
+
+
+def _spelt_as_ours(columns: Columns, rows: Rows, own: str, theirs: str, dated: bool) -> pd.Categorical:
+    column = rows.pop(own)
+    text = as_text(column.categories)
+    meant = text if "respelt_ids" in columns.spec.as_is else respelt(column.categories, columns.static[theirs], dated)
+    if not (changed := meant != text).any():
+        return column
+    examples = tuple(sorted(text[changed] + " for " + meant[changed]))
+    problem = f"{rows.where(own)} spells {changed.sum():,} of its keys otherwise than the sales do"
+    rows.findings.append(Finding("respelt_ids", changed.sum(), problem, "they are matched all the same", examples))
+    return recoded(column, meant)
 
 
 def _slots(

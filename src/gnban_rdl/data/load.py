@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,12 @@ import pandas as pd
 from pandas.api.types import is_float_dtype
 
 from gnban_rdl.data import cache, meanings
-from gnban_rdl.data.health import sold_only
 from gnban_rdl.data.health.feeds import read_feeds, store_column
+from gnban_rdl.data.health.rowless import without_gaps
 from gnban_rdl.data.joins import join
 from gnban_rdl.data.panel import Column, Panel
 from gnban_rdl.data.parsing.rows import listed, read_rows
-from gnban_rdl.data.sales import Sales, read_sales
+from gnban_rdl.data.sales import read_sales
 from gnban_rdl.data.sources.database import Database, connect
 from gnban_rdl.data.sources.files import task_files
 from gnban_rdl.data.sources.relbench_folder import with_relbench_tables
@@ -62,10 +63,9 @@ def pin_roles(spec: TaskSpec, panel: Panel) -> TaskSpec:
 
 def _assemble(spec: TaskSpec, database: Database, origin: pd.Timestamp | None) -> Panel:
     _check_names(spec, database)
-    rows = read_rows(database, spec, spec.sales)
-    sales = read_sales(spec, rows, origin)
+    read = partial(read_rows, database, spec, spec.sales)
+    sales = read_sales(spec, read(), origin, partial(read, distinct=True))
     columns, timeline, own = sales.columns, sales.timeline, set(sales.columns.timed)
-    columns.findings += rows.findings
     for name, table in spec.tables.items():
         if name != spec.sales:
             rows = read_rows(database, spec, name)
@@ -95,26 +95,12 @@ def _assemble(spec: TaskSpec, database: Database, origin: pd.Timestamp | None) -
         countries=countries,
         ends=ends,
         store=store,
-        open=spec.open,
+        open=meanings.opening_flag(columns),
         feeds=read_feeds(spec, columns.static[store] if store else None, countries, sales.target, filled),
         findings=tuple(columns.findings),
     )
-    panel = _without_gaps(spec, panel, sales, own).judged()
+    panel = without_gaps(spec, panel, sales.grid, own, timeline.origin + 1).judged()
     return replace(panel, notes=tuple(columns.notes), fingerprint=_fingerprint(panel))
-
-
-def _without_gaps(spec: TaskSpec, panel: Panel, sales: Sales, own: set[str]) -> Panel:
-    """Left empty where the sales have no row, a known column would give them away. `own` are the sales table's."""
-    columns, findings = [], list(panel.findings)
-    for column in panel.columns:
-        checked = column.known and column.name != spec.open and "sold_only" not in spec.as_is
-        if checked and (guarded := sold_only.guard(panel, column, sales.timeline.origin + 1)):
-            column, finding = guarded
-            findings += [finding] if finding else []
-        elif column.known and column.name in own:
-            sales.grid.carry_forward(column.values, panel.observed)
-        columns.append(column)
-    return replace(panel, columns=tuple(columns), findings=tuple(findings))
 
 
 def _check_names(spec: TaskSpec, database: Database) -> None:

@@ -25,8 +25,19 @@ def price(columns: Columns) -> str | None:
 
 def signs(columns: Columns) -> dict[str, int]:
     spec, name = columns.spec, price(columns)
+    if labelled := [column for column in spec.signs if columns.timed[column].kind != "numerical"]:
+        raise GnbanError(f"To have a sign, {labelled[0]!r} must hold numbers.")
     stated = {column: UP if sign == "up" else DOWN for column, sign in spec.signs.items()}
     return {name: DOWN} | stated if name in spec.known else stated
+
+
+def opening_flag(columns: Columns) -> str | None:
+    name = columns.spec.open
+    if name:
+        flag = columns.timed[name]
+        if flag.kind != "numerical" or np.nanmin(flag.values, initial=0) < 0 or np.nanmax(flag.values, initial=0) > 1:
+            raise GnbanError(f"`open` names {name!r}, which holds other values than 0 and 1.")
+    return name
 
 
 def countries(columns: Columns) -> np.ndarray | None:

@@ -1,16 +1,19 @@
 """The sales table as series, a calendar and a target."""
 
-import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_string_dtype
 
 from gnban_rdl.data.columns import Columns, Placement, is_numerical, used
 from gnban_rdl.data.grid import Grid
+from gnban_rdl.data.health.repeats import Lines, without_repeats
+from gnban_rdl.data.health.spellings import check_ids
+from gnban_rdl.data.health.strays import stray_rows, subtotals
 from gnban_rdl.data.parsing.rows import Rows, lookup, recoded
 from gnban_rdl.data.parsing.values import as_numbers, as_text, require_numbers
+from gnban_rdl.data.series import pop_series
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.data.timeline import Timeline, make_timeline, pop_times, sales_clock, weekly_by_series
 from gnban_rdl.errors import GnbanError
@@ -25,16 +28,19 @@ class Sales:
     grid: Grid
 
 
-def read_sales(spec: TaskSpec, rows: Rows, origin: pd.Timestamp | None) -> Sales:
+def read_sales(spec: TaskSpec, rows: Rows, origin: pd.Timestamp | None, distinct_rows: Callable[[], Rows]) -> Sales:
+    """`distinct_rows` reads the table again, with each row once."""
     rows.require([*spec.id, spec.time, spec.target])
-    if not len(rows):
+    if not (count := len(rows)):
         raise GnbanError(f"Table {rows.table!r} has no rows.")
     notes: list[str] = []
     time, hours = pop_times(rows, spec.time, spec)
-    keys, series = _series(rows, spec.id, notes)
     amounts, where = rows.pop(spec.target), rows.where(spec.target)
     numbers = as_numbers(amounts.categories, spec, where, rows.may_group)
     amounts = recoded(amounts, pd.Series(require_numbers(amounts.categories, numbers, where)))
+    if not rows.runs:
+        time, hours, amounts = _without_strays(spec, rows, time, hours, amounts)
+    keys, series = pop_series(rows, spec.id, len(time))
 
     if rows.runs and not spec.step:
         raise GnbanError(f"{where} holds lists, so the task must give their `step`.")
@@ -52,56 +58,37 @@ def read_sales(spec: TaskSpec, rows: Rows, origin: pd.Timestamp | None) -> Sales
     timeline = make_timeline(clock, distinct, last_hour, origin, weekly, notes)
 
     step = lookup(time, timeline.steps(hours).astype(np.int32), 0)
-    del time
     grid = Grid(series, step, (len(keys), max(timeline.observed, int(step.max()) + 1)), rows.table)
     if grid.surplus:
-        notes.append(f"{len(grid.shared):,} rows share their series and {clock.step} with another, and are summed.")
+        lines = Lines(rows, count, keys, series, time, hours, amounts, step <= timeline.origin)
+        if fewer := without_repeats(spec, lines, distinct_rows):
+            return read_sales(spec.model_copy(update={"repeats": "sum"}), fewer, origin, distinct_rows)
+        notes.append(
+            f"{len(grid.shared):,} rows share their series and {clock.step.noun} with another, and are summed."
+        )
     target = _target(spec, grid, amounts, rows.runs, timeline, notes)
-    del amounts, rows.runs[:]
+    del time, amounts, rows.runs[:]
+    check_ids(keys, grid.filled, "respelt_ids" not in spec.as_is, notes)
 
     ids = pd.DataFrame({name: as_text(keys[name]).to_numpy(object) for name in keys}, keys.index)
-    columns = Columns(spec, ids, notes)
+    columns = Columns(spec, ids, notes, findings=rows.findings)
     slot = np.arange(len(timeline.dates))
     slot[grid.shape[1] :] = -1
     at = Placement(grid, step <= timeline.origin, np.arange(len(keys)), slot)
     for name in sorted(rows.columns):
-        _add(columns, name, columns.typed(rows, name, name, at.seen), at, timeline)
+        _add(columns, name, columns.typed(rows, name, name, at.seen), at)
     return Sales(keys, timeline, target, columns, grid)
 
 
-def _series(rows: Rows, names: list[str], notes: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
-    """The distinct ids in their natural order, and each row's place among them."""
-    series, keys, ranks = np.zeros(len(rows), np.int32), pd.DataFrame(index=[0]), np.empty((0, 1), np.int64)
-    for name in names:
-        column = rows.pop(name)
-        if empty := int((column.codes < 0).sum()):
-            raise GnbanError(f"{rows.where(name)} is empty in {empty:,} of its rows, and every row needs an id.")
-        values = column.categories
-        plain = as_text(values).str.normalize("NFKC").str.lower().str.rstrip(".")
-        if plain.duplicated().any():
-            alike = sorted(values[plain == plain[plain.duplicated()].min()])
-            notes.append(f"{name} holds ids that look alike, such as {alike[0]!r} and {alike[1]!r}; they stay apart.")
-        pairs = series.astype(np.int64)
-        pairs *= len(values)
-        pairs += column.codes
-        pairs, distinct = pd.factorize(pairs)
-        series = pairs.astype(np.int32)
-        earlier, own = np.divmod(distinct, len(values))
-        ranks = np.vstack([_natural_ranks(values)[own], ranks[:, earlier]])
-        # Text becomes integers only where that loses nothing: 007 stays text, and so does the 7 beside it.
-        if rows.from_text and is_string_dtype(values) and as_text(values).str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
-            values = values.astype("int64")
-        keys = keys.iloc[earlier].reset_index(drop=True)
-        keys[name] = values[own]
-    order = np.lexsort(ranks) if names else np.zeros(1, int)
-    return keys.iloc[order].reset_index(drop=True), np.argsort(order).astype(np.int32)[series]
-
-
-def _natural_ranks(values: pd.Index) -> np.ndarray:
-    """Ranks in which 2 comes before 10, so that ids have one order whatever their type."""
-    spelt = zip(as_text(values), values, strict=True)
-    padded = [(re.sub(r"\d+", lambda digits: digits[0].zfill(24), text), str(value)) for text, value in spelt]
-    return np.argsort(sorted(range(len(padded)), key=padded.__getitem__))
+def _without_strays(
+    spec: TaskSpec, rows: Rows, time: pd.Categorical, hours: np.ndarray, amounts: pd.Categorical
+) -> tuple[pd.Categorical, np.ndarray, pd.Categorical]:
+    for find in (subtotals, stray_rows):
+        if (found := find(spec, rows, time, hours, amounts)) is not None:
+            kept = ~found
+            rows.columns = {name: column[kept].remove_unused_categories() for name, column in rows.columns.items()}
+            time, hours, amounts = time[kept].remove_unused_categories(), hours[used(time, kept)], amounts[kept]
+    return time, hours, amounts
 
 
 def _target(
@@ -132,7 +119,7 @@ def _target(
     return target
 
 
-def _add(columns: Columns, name: str, column: pd.Categorical, at: Placement, timeline: Timeline) -> None:
+def _add(columns: Columns, name: str, column: pd.Categorical, at: Placement) -> None:
     spec, grid = columns.spec, at.grid
     if columns.is_empty(name, column, at):
         return

@@ -11,13 +11,15 @@ from gnban_rdl.data.health.feeds import Feeds, blocks, covered, runs
 from gnban_rdl.data.step import DAYS_A_WEEK, Step
 
 TRICKLE = 0.01  # of a usual step's sales: a shut store may still book a stray sale
-BY_CHANCE = 1e-3  # a weekly pattern counts if chance would give it less often than this
+BY_CHANCE = 1e-5  # a weekly pattern counts if chance would give it less often than this
+BY_CHANCE_A_WEEK = 0.05  # or than this for each week of a history too short for that
 FALSE_DAYS = 0.05  # a yearly one, if chance would close fewer days a year than this
 WEEKS_A_YEAR = Step.WEEK.year
 MIN_WEEKS = 4
 NEAR_WEEKS = 8
 NEARLY_ALWAYS = 0.9
 OFTEN = 0.3
+MAX_CLOSED_SHARE = 0.04  # of all days: what holidays can explain
 MAX_HOLIDAY_DAYS = 7  # a longer closure seldom keeps its dates from year to year
 
 
@@ -90,7 +92,11 @@ def _closed_phases(idle: np.ndarray, sold: np.ndarray) -> np.ndarray:
     # Chernoff's bound on the chance of so many shut weeks.
     rest = (1 - share).clip(1e-9)
     surprise = weeks * (share * np.log(share.clip(1e-9) / chance) + rest * np.log(rest / (1 - chance)))
-    always = (share >= NEARLY_ALWAYS) & (share > chance) & (surprise > -np.log(BY_CHANCE))
+    always = (
+        (share >= NEARLY_ALWAYS)
+        & (share > chance)
+        & (surprise > -np.log(np.maximum(BY_CHANCE, BY_CHANCE_A_WEEK**weeks)))
+    )
     earlier = _rate(shut_weeks - streak, weeks - streak)
     from_now_on = np.maximum(chance, earlier) ** streak < BY_CHANCE
     return (weeks > 1) & (streak >= np.minimum(weeks, MIN_WEEKS)) & (always | from_now_on)
@@ -103,7 +109,7 @@ def _yearly(
     row, first, end = runs(~sold)
     brief = end - first <= MAX_HOLIDAY_DAYS
     idle = idle & covered(idle.shape, row[brief], first[brief], end[brief])
-    past, found = slice(idle.shape[1]), []
+    past, found, idle_days = slice(idle.shape[1]), [], idle.sum(1)
     for place, names in enumerate([*holidays, *anniversaries]):
         is_holiday = place < len(holidays)
         occasion = pd.factorize(np.where(names == "", None, names))[0]  # type: ignore[call-overload]
@@ -115,8 +121,11 @@ def _yearly(
         streak[:, past] *= idle
         idle = idle & (streak[:, past] == 0)
         found.append((streak, 1 if is_holiday else Step.DAY.year))
-    chance = _rate(idle.sum(1), (idle | sold).sum(1))[:, None]
-    return np.any([streak > np.log(FALSE_DAYS / tries) / np.log(chance) for streak, tries in found], axis=0)
+    # Among the many idle days of a slow seller, most meet some anniversary by chance.
+    unexplained = np.maximum(idle.sum(1), idle_days - MAX_CLOSED_SHARE * idle.shape[1])
+    chance = _rate(unexplained, idle_days + sold.sum(1))[:, None]
+    unlikely = [streak > np.log(FALSE_DAYS / tries) / np.log(chance) for streak, tries in found]
+    return np.any(unlikely, axis=0) & (chance < MAX_CLOSED_SHARE)
 
 
 def _occurrences(occasion: np.ndarray, count: int) -> np.ndarray:

@@ -9,7 +9,8 @@ from gnban_rdl.data.findings import MAX_EXAMPLES, Finding
 from gnban_rdl.data.health.feeds import TABLE, Feeds, blocks, covered, runs
 from gnban_rdl.data.step import Step
 
-BY_CHANCE = 1e-4
+BY_CHANCE = 1e-4  # a silence is a gap if chance would give it less often than this
+FALSE_GAPS = 0.05  # and fewer than this many in the whole table
 NEAR_DAYS = 91
 MIN_NEAR_STEPS = 13
 MIN_EVIDENCE = 10  # steps with rows nearby
@@ -32,8 +33,9 @@ def find_gaps(feeds: Feeds, expected: np.ndarray, dates: pd.DatetimeIndex, step:
     # A feed that has not arrived is often written as rows of zeros.
     silent |= np.logical_and.accumulate(feeds.units[:, ::-1] == 0, axis=1)[:, ::-1]
     odd, unknown = silent & ~expected, np.zeros_like(silent)
+    by_chance = min(BY_CHANCE, FALSE_GAPS / max(1, np.count_nonzero(feeds.units > 0)))
     for block in blocks(np.flatnonzero(odd.any(1)), odd.shape[1]):
-        unknown[block] = _plain(feeds, block, silent[block], odd[block], step)
+        unknown[block] = _plain(feeds, block, silent[block], odd[block], step, by_chance)
     unknown[:TABLE] &= ~unknown[TABLE]
     late = unknown & np.logical_and.accumulate(silent[:, ::-1], axis=1)[:, ::-1]
     kinds = {"gap": unknown & ~late & feeds.absent_is_zero, "late_feed": late}
@@ -43,7 +45,9 @@ def find_gaps(feeds: Feeds, expected: np.ndarray, dates: pd.DatetimeIndex, step:
     return Gaps(unknown | unknown[TABLE], findings)
 
 
-def _plain(feeds: Feeds, block: np.ndarray, silent: np.ndarray, odd: np.ndarray, step: Step) -> np.ndarray:
+def _plain(
+    feeds: Feeds, block: np.ndarray, silent: np.ndarray, odd: np.ndarray, step: Step, by_chance: float
+) -> np.ndarray:
     rows, units, observed = feeds.rows[block], feeds.units[block].astype(float), silent.shape[1]
     row, first, end = runs(silent)
     near = max(MIN_NEAR_STEPS, step.within(NEAR_DAYS))
@@ -65,7 +69,7 @@ def _plain(feeds: Feeds, block: np.ndarray, silent: np.ndarray, odd: np.ndarray,
 
     # The chance of one silent step, by the feed's number of series, its sales and its record.
     log_chance = np.min([-series, _log_chance_of_zero(mean, square - mean**2), np.log((others + 1) / (count + 2))], 0)
-    plain = (evidence >= MIN_EVIDENCE) & (length * log_chance < np.log(BY_CHANCE))
+    plain = (evidence >= MIN_EVIDENCE) & (length * log_chance < np.log(by_chance))
     plain &= others <= count * np.where(series >= MANY_SERIES, COMMON_FOR_MANY, COMMON)
     plain &= length >= (MIN_HOURS if step == Step.HOUR else 1)
     plain &= (total(rows) == 0) | (selling >= MANY_SERIES)

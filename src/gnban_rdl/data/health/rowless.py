@@ -1,0 +1,29 @@
+"""What the known columns hold on steps without a row. Left empty, they would be missing just where nothing sold."""
+
+from dataclasses import replace
+
+from gnban_rdl.data.grid import Grid
+from gnban_rdl.data.health.planned import closing_flags
+from gnban_rdl.data.health.sold_only import guard
+from gnban_rdl.data.panel import Panel
+from gnban_rdl.data.spec import TaskSpec
+
+
+def without_gaps(spec: TaskSpec, panel: Panel, grid: Grid, own: set[str], seen: int) -> Panel:
+    """`grid` holds the sales table's rows, `own` names its columns, and the first `seen` steps precede the origin."""
+    rowless = ~grid.filled[:, : panel.observed]
+    gapped = tuple(column for column in panel.columns if column.known and column.name in own and rowless.any())
+    closing = closing_flags(gapped, panel.target[:, :seen], None, panel.step) | ({spec.open: 0} if spec.open else {})
+    columns, findings = [], list(panel.findings)
+    for column in panel.columns:
+        has_gaps = any(column is other for other in gapped)
+        if column.name in closing:
+            if has_gaps:  # carried forward from a closed Sunday, the flag would hide a feed that is late
+                column.values[:, : panel.observed][rowless] = 1 - closing[column.name]
+        elif column.known and "sold_only" not in spec.as_is and (guarded := guard(panel, column, seen)):
+            column, finding = guarded
+            findings += [finding] if finding else []
+        elif has_gaps:
+            grid.carry_forward(column.values, panel.observed)
+        columns.append(column)
+    return replace(panel, columns=tuple(columns), findings=tuple(findings))
