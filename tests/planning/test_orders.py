@@ -73,11 +73,13 @@ def test_when_an_order_cannot_be_worked_out_then_one_line_says_why(model, argume
         order(model, **{"lead_time": 2, **arguments})
 
 
-def test_when_the_model_has_no_quantiles_then_orders_are_refused():
+def test_when_the_model_is_a_baseline_then_orders_and_elasticities_are_refused():
     model = curve_model()
     model.forecaster = Mean(Options("mean"))
     with pytest.raises(GnbanError, match="Orders need a model with quantiles"):
         order(model, lead_time=2)
+    with pytest.raises(GnbanError, match="does not respond to 'price'"):
+        elasticity(model)
 
 
 def test_when_sales_follow_a_known_curve_then_the_elasticity_is_its_power_without_the_neighbours(model):

@@ -80,7 +80,7 @@ def test_when_a_model_has_no_quantiles_then_it_gives_sums_of_means_and_actuals_b
         gnban.forecast(table, **task, samples=5)
 
 
-@pytest.mark.parametrize("samples", [0, 2.5, 10**6])
+@pytest.mark.parametrize("samples", [0, 2.5, True, 10**6])
 def test_when_the_number_of_samples_cannot_be_then_it_is_refused(model, samples):
     with pytest.raises(gnban.GnbanError, match="whole number from 1 to 10,000"):
         gnban.predict(model, samples=samples)

@@ -57,6 +57,7 @@ def test_when_a_column_has_been_negative_then_a_minus_is_a_value(ask, cell, warm
         ("date,promo\n2024-03-12 - 2024-03-14,1\n2024-03-20,1", [1, 2, 3, 9]),
         ("From,To,promo\n2024-03-01,2024-03-12,1", [0, 1]),
         ("start_date,end_date,promo\n2024-03-23,,1", [12, 13]),
+        ("date,promo\n12/03/2024..13/03/2024,1", [1, 2]),
         ("date,promo\n..2024-03-12,1", [0, 1]),
     ],
 )
@@ -90,6 +91,8 @@ def test_when_the_plan_is_a_frame_then_text_numbers_and_dates_mix(model):
         ("item,prize\ntea,1", "none of the columns known in advance"),
         ("stor,price\na,1", "gives 'stor'"),
         ("date,price\n2024-03-14..2024-03-12,1", "which is earlier"),
+        ("date,price\n2024-W12,1", "is no single day"),
+        ("date,price\nMarch 2024,1", "is no single day"),
         ("date,price\n2025-01-01,1", "no row in the horizon, 2024-03-11 to 2024-03-24"),
         ("date,price\n2024-03-11..2024-03-13,1\n2024-03-13,3", "several values of 'price'"),
         ("store,item,price\na,,1\n,tea,3", "several values of 'price'"),

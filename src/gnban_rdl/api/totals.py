@@ -58,7 +58,9 @@ def requested(
     """The caller's arguments, checked before any time is spent on training."""
     names = None if by is None else list(dict.fromkeys([by] if isinstance(by, str) else by))
     group_numbers(panel.static.head(0), names or [])
-    if samples is not None and not (isinstance(samples, Integral) and 1 <= samples <= MOST_SAMPLES):
+    if samples is not None and (
+        isinstance(samples, bool) or not isinstance(samples, Integral) or not 1 <= samples <= MOST_SAMPLES
+    ):
         raise GnbanError(f"The number of samples must be a whole number from 1 to {MOST_SAMPLES:,}, not {samples!r}.")
     return Request(names, None if per is None else checked_period(per, panel.step), samples, week_start)
 

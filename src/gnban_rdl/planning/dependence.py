@@ -20,7 +20,7 @@ MOST_LAYERS = 6  # besides the total
 FADING_DAYS = 7  # after which a fading shock has about a third left
 FADING_STEPS = (3, 12)  # its limits in steps
 # The part of a shared shock that reaches a series, from sparse sellers, whose sales are mostly chance, to steady ones.
-REACH = np.array([0.25, 0.5, 0.7, 0.85, 1.0])
+REACH = np.array([0.4, 0.6, 0.8, 0.9, 1.0])
 STEADINESS = (0.15, 0.4, 0.65, 0.85)  # the borders between those tiers, as mean² / (mean² + variance)
 MOST_SHARED = 0.98  # of a score's variance; the rest is the series' own, and passing
 
@@ -35,11 +35,14 @@ class Dependence:
     def tiers(self) -> tuple[np.ndarray, np.ndarray]:
         """For each tier, the factor on the shared shocks and the shares of its own, for a variance of 1."""
         shared = np.sum([np.zeros(3), *self.shared.values()], axis=0)
-        reached = REACH**2
-        own = np.maximum(self.serial - reached[:, None] * shared[:2], 0)
-        used = reached * shared.sum() + own.sum(1)
-        fitting = MOST_SHARED / np.maximum(used, MOST_SHARED)
-        return np.sqrt(reached * fitting), np.column_stack([own * fitting[:, None], 1 - used * fitting])
+        reached = REACH**2 / np.maximum(REACH**2 * shared.sum() / MOST_SHARED, 1)
+        room = MOST_SHARED - reached * shared.sum()
+        # Errors that are larger than the model expects ask for more than there is. What lasts widens a sum most.
+        lasting = np.clip(self.serial[:, 0] - reached * shared[0], 0, room)
+        fading = np.clip(self.serial[:, 1] - reached * shared[1], 0, room - lasting)
+        return np.sqrt(reached), np.column_stack([lasting, fading, 1 - reached * shared.sum() - lasting - fading]).clip(
+            0
+        )
 
 
 def kernels(steps: int, step: Step) -> np.ndarray:

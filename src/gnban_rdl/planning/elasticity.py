@@ -42,6 +42,8 @@ def price_response(
         units(predict(history.with_columns([with_values(column, price * np.float32(factor), history)]))) / units(now)
         for factor in (CUT, RISE)
     )
+    if column.name not in now.effects and not (np.abs(rise - cut) > 0).any():
+        raise GnbanError(f"This model's forecast does not respond to {column.name!r}: use the default model.")
     return {
         "price": price.sum(1, dtype=np.float64, where=priced) / np.where(priced.any(1), priced.sum(1), np.nan),
         "forecast": now.mean.sum(1, dtype=np.float64),

@@ -13,8 +13,8 @@ from gnban_rdl.planning.dependence import REACH, Dependence, Layer, kernels, lab
 
 ORIGINS = 6
 REPLAYED = 1 / 3  # of the history at most, so that the earlier forecasts have about as much to go on
-MOST_SERIES = 1000
-FEWEST_CLUSTERS = 50
+MOST_SERIES = 500
+FEWEST_CLUSTERS = 25  # that a sample of whole groups must hold
 WILDEST = 5  # an error counts as at most this many of its series' standard deviations
 
 # What is assumed until the errors say otherwise, and how many independent windows that is worth.
@@ -45,7 +45,7 @@ def learn_dependence(history: History, forecast: Callable[[History], Distributio
 def past_errors(history: History, forecast: Callable[[History], Distribution]) -> Errors:
     horizon = history.horizon
     span = min(ORIGINS * horizon, int(history.observed * REPLAYED))
-    starts = np.unique(history.observed - np.linspace(span, min(span, horizon), ORIGINS).astype(int)) if span else []
+    starts = np.unique(history.observed - np.linspace(span, min(span, horizon), ORIGINS if span else 0).astype(int))
     error, slope = np.zeros((2, len(starts), len(history), horizon))
     size, tier = np.zeros(error.shape[:2]), np.zeros(error.shape[:2], int)
     for origin, start in enumerate(starts):

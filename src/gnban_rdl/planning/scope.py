@@ -1,5 +1,7 @@
 """Which series and steps each row of a what-if reaches."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +15,7 @@ from gnban_rdl.errors import GnbanError
 
 RANGE = r"(?i)\s*\.\.+\s*|\s+(?:to|-)\s+|\s*[\N{EN DASH}\N{EM DASH}]\s*"
 ENDS = (("from", "start"), ("to", "end"))  # what the columns of a range's two ends may be called
+TWO_PARTS, WEEK = r"\w+\W+\w+", r"(?i)W\d"  # as in 2024-03 and 2024-W12
 UNSET = -1
 
 
@@ -30,7 +33,7 @@ class Scope:
             self.keys = keys
         first, last = self._ends(rows)
         self.dated = (first.codes >= 0) | (last.codes >= 0)
-        starts, stops = self._steps(first, -np.inf), self._steps(last, np.inf) + self._length(last)
+        starts, stops = self._steps(first, last)
         if (backwards := np.flatnonzero(stops <= starts)).size:
             raise GnbanError(f"The what-if runs from {first[backwards[0]]} to {last[backwards[0]]}, which is earlier.")
         self.starts, self.stops = np.clip([starts, stops], 0, history.horizon).astype(int)
@@ -85,11 +88,22 @@ class Scope:
             ends.append(pd.Categorical(np.where(column.codes >= 0, own, of_date)))
         return ends
 
-    def _steps(self, dates: pd.Categorical, lacking: float) -> np.ndarray:
-        if not len(dates.categories):
-            return np.full(self.count, lacking)
-        distinct = Rows("the what-if", {self.spec.time: pd.Categorical(dates.categories)})
-        return lookup(dates, np.array(horizon_steps(self.spec, self.history, distinct), float), lacking)
+    def _steps(self, first: pd.Categorical, last: pd.Categorical) -> tuple[np.ndarray, np.ndarray]:
+        """Counted from the first of the horizon. The ends are read together, since 13/04 says what 01/04 means."""
+        dates = pd.Index([*first.categories, *last.categories])
+        self._refuse_long_dates(dates)
+        rows = Rows("the what-if", {self.spec.time: pd.Categorical(dates)})
+        steps = np.array(horizon_steps(self.spec, self.history, rows) if len(dates) else [], float)
+        of_first, of_last = np.split(steps, [len(first.categories)])
+        return lookup(first, of_first, -np.inf), lookup(last, of_last, np.inf) + self._length(last)
+
+    def _refuse_long_dates(self, dates: pd.Index) -> None:
+        """A month or a week would be read as its first step alone."""
+        step = self.history.step
+        for date in dates:
+            fits = step.months or (step.weeks and re.search(WEEK, date))
+            if re.fullmatch(TWO_PARTS, date) and not fits:
+                raise GnbanError(f"The what-if's {date} is no single {step.noun}: write it as a range, first..last.")
 
     def _length(self, dates: pd.Categorical) -> np.ndarray:
         """In steps: a date with no time of day stands for all its hours."""
