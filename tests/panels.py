@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from gnban_rdl.data.panel import Column, Panel, calendar
+from gnban_rdl.data.panel import Column, Panel
+from gnban_rdl.data.step import Step
 
 EVENTS = ("", "fair", "fair|match", "match")
 
@@ -11,8 +12,8 @@ EVENTS = ("", "fair", "fair|match", "match")
 def make_panel(target, horizon=7, step="day", columns=(), static=None, first="2021-01-01"):
     target = np.asarray(target, np.float32)
     keys = pd.DataFrame({"shop": [f"s{n}" for n in range(len(target))]})
-    dates = calendar(pd.Timestamp(first), target.shape[1] + horizon, step)
-    return Panel(keys, keys.assign(**(static or {})), step, dates, target, tuple(columns))
+    dates = Step(step).calendar(pd.Timestamp(first), target.shape[1] + horizon)
+    return Panel(keys, keys.assign(**(static or {})), Step(step), dates, target, tuple(columns))
 
 
 def column(name, values, series, known=True, kind="numerical", labels=(), every=1):

@@ -1,4 +1,6 @@
+import numpy as np
 import pytest
+from panels import column
 from small import NAN, history_of
 
 from gnban_rdl.errors import GnbanError
@@ -24,6 +26,16 @@ def test_when_history_is_under_a_week_then_seasonal_naive_keeps_the_weekdays_tha
 
 def test_when_days_are_old_or_unknown_then_the_mean_skips_them():
     assert forecast("mean", [[99] * 5 + [2] * 14 + [NAN] * 7 + [5] * 7], 1) == [[3]]
+
+
+def test_when_a_weekday_is_unknown_then_seasonal_naive_takes_it_from_the_week_before():
+    assert forecast("seasonal-naive", [[*range(12), NAN, NAN]], 7) == [[7, 8, 9, 10, 11, 5, 6]]
+
+
+@pytest.mark.parametrize("name", ["naive", "seasonal-naive", "mean"])
+def test_when_days_were_closed_then_they_lower_no_forecast(name):
+    is_open = np.isin(np.arange(21), [9, 13], invert=True)
+    assert forecast(name, [6 * is_open[:14]], 7, columns=(column("open", is_open, 1),)) == [[6] * 7]
 
 
 def test_when_sales_doubled_in_a_year_then_last_year_doubles_too():

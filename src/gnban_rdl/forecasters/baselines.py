@@ -1,4 +1,4 @@
-"""Forecasts that need no training. Every score is shown beside theirs."""
+"""Forecasts that need no training. Every score is shown beside theirs. They pass over closed steps."""
 
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ MEAN_DAYS = 28
 MEAN_MONTHS = 3
 GROWTH_DAYS = 42
 MIN_GROWTH_STEPS = 2
+CYCLES_BACK = 4  # how far to look for a step that is unknown in the last cycle
 
 
 class Naive:
@@ -25,11 +26,11 @@ class Naive:
 
     def predict(self, history: History, quantiles: tuple[float, ...] = QUANTILES, explain: bool = False) -> Prediction:
         rule = np.broadcast_to(self.rule(history), (len(history), history.horizon))
-        return Prediction(np.where(np.isnan(rule), _last_known(history.target)[:, None], rule).astype(np.float32))
+        return Prediction(np.where(np.isnan(rule), _last_known(history)[:, None], rule).astype(np.float32))
 
     def rule(self, history: History) -> np.ndarray:
         """[series, horizon] or [series, 1], NaN where the rule has no answer."""
-        return history.target[:, -1:]
+        return _last(history, 1)
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         return {}, {}
@@ -52,7 +53,7 @@ class Mean(Naive):
     def rule(self, history: History) -> np.ndarray:
         step = history.step
         steps = MEAN_MONTHS // step.months if step.months else step.within(MEAN_DAYS)
-        return mean(_last(history.target, steps), 1)[:, None]
+        return mean(_last(history, steps), 1)[:, None]
 
 
 class LastYear(Naive):
@@ -60,26 +61,36 @@ class LastYear(Naive):
 
     def rule(self, history: History) -> np.ndarray:
         year, steps = history.step.year, max(history.step.within(GROWTH_DAYS), MIN_GROWTH_STEPS)
-        window = _last(history.target, year + steps)
+        window = _last(history, year + steps)
         ratios = ratio(window[:, -steps:], window[:, :steps])
         growth = np.exp(mean(np.log(np.where(ratios > 0, ratios, np.nan)), 1))  # a geometric mean, without zeros
         return _repeated(history, year) * growth[:, None]
 
 
-def _last(target: np.ndarray, steps: int) -> np.ndarray:
-    """The last `steps` steps, NaN before the data begins."""
-    lacking = steps - target.shape[1]
-    return np.pad(target, ((0, 0), (lacking, 0)), constant_values=np.nan) if lacking > 0 else target[:, -steps:]
+def _last(history: History, steps: int, series: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """The last `steps` steps, NaN where closed and before the data begins."""
+    window = slice(max(0, history.observed - steps), history.observed)
+    sales = history.target[series, window]
+    if history.closed is not None:
+        sales = np.where(history.closed[series, window], np.float32("nan"), sales)
+    return np.pad(sales, ((0, 0), (steps - sales.shape[1], 0)), constant_values=np.nan)
 
 
 def _repeated(history: History, period: int) -> np.ndarray:
-    return _last(history.target, period)[:, np.arange(history.horizon) % period]
+    cycles = min(CYCLES_BACK, -(-history.observed // period))
+    latest = _newest(_last(history, cycles * period).reshape(len(history), cycles, period))
+    return latest[:, np.arange(history.horizon) % period]
 
 
-def _last_known(target: np.ndarray) -> np.ndarray:
+def _last_known(history: History) -> np.ndarray:
     """Zero for a series with no known value."""
-    last = target[:, -1].copy()
+    last = _last(history, 1)[:, 0]
     stale = np.flatnonzero(np.isnan(last))
-    newest_first = target[stale, ::-1]
-    last[stale] = newest_first[np.arange(len(stale)), np.argmax(~np.isnan(newest_first), axis=1)]
+    last[stale] = _newest(_last(history, history.observed, stale))
     return np.nan_to_num(last)
+
+
+def _newest(values: np.ndarray) -> np.ndarray:
+    """Along axis 1, the last value that is known."""
+    newest_first = values[:, ::-1]
+    return np.take_along_axis(newest_first, np.argmax(~np.isnan(newest_first), axis=1, keepdims=True), axis=1)[:, 0]
