@@ -8,7 +8,7 @@ from gnban_rdl.data.spec import table_spec
 from gnban_rdl.data.step import Step
 
 NAN = float("nan")
-QUICK = {"steps": 12, "width": 16, "node_width": 8, "batch_size": 32}
+QUICK = {"steps": 12, "batch_size": 32}
 
 
 def panel_of(target, step="day", columns=(), **static):

@@ -1,15 +1,17 @@
+import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from small import QUICK, sales, sales_spec
+from small import QUICK, contents, sales, sales_spec
 
 import gnban_rdl as gnban
 from gnban_rdl import GnbanError
 
-CUT = pd.DataFrame({"item": "x", "date": pd.date_range("2024-03-11", periods=7), "price": 1.0})
+CUT = pd.DataFrame({"item": "x", "date": pd.date_range("2024-03-11", periods=7), "price": 1.8})
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +50,7 @@ def test_when_the_future_table_is_filled_in_then_it_stands_for_the_future_rows(f
 
 def test_when_a_price_is_changed_then_the_what_if_is_the_difference_of_two_forecasts(folder, tmp_path):
     model, table = gnban.Model.load(folder), sales()
-    table.loc[(table["item"] == "x") & table["units"].isna(), "price"] = 1.0
+    table.loc[(table["item"] == "x") & table["units"].isna(), "price"] = 1.8
     expected = gnban.predict(model, table)["forecast"] - gnban.predict(model)["forecast"]
     changes = model.what_if(CUT)
     np.testing.assert_allclose(changes["change"], expected.to_numpy().reshape(6, 7).sum(1), atol=1e-4)
@@ -74,3 +76,29 @@ def test_when_a_model_was_fitted_on_frames_then_it_asks_for_data(tmp_path):
     gnban.fit(sales_spec(), sales(), model="mean", out=tmp_path)
     with pytest.raises(GnbanError, match="needs `data`"):
         gnban.predict(tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    ("newer", "kind", "message"),
+    [
+        (sales().assign(price=lambda table: 100 * table["price"]), "changed_units", "price are about 100 times"),
+        (sales(days=60), "stale_data", "ends on 2024-02-29, but the model was fitted on data up to 2024-03-10"),
+    ],
+)
+def test_when_the_data_no_longer_fits_the_model_then_predict_stops_unless_told_to_go_on(tmp_path, newer, kind, message):
+    model = gnban.fit(sales_spec(), sales(), model="mean", out=tmp_path / "fitted")
+    for fitted in (model, tmp_path / "fitted"):
+        with pytest.raises(GnbanError, match=message):
+            gnban.predict(fitted, newer)
+    with pytest.warns(gnban.GnbanWarning, match=message) as caught:
+        gnban.predict(model, newer, allow_changed=True, out=tmp_path / "out")
+    assert caught[0].filename == __file__
+    assert [finding["kind"] for finding in json.loads((tmp_path / "out/metrics.json").read_text())["findings"]] == [
+        kind
+    ]
+
+
+def test_when_predict_writes_out_a_model_of_format_1_then_it_is_the_same_model(tmp_path):
+    stored = Path(__file__).parents[1] / "stored/format-1"
+    gnban.predict(stored / "default", {"sales": pd.read_parquet(stored / "sales.parquet")}, out=tmp_path)
+    assert contents(tmp_path / "model") == contents(stored / "default")

@@ -77,7 +77,7 @@ def forecast(
         origins(spec, history, last=history.origin)  # refuses a history that is too short
         choices, forecaster = untrained(spec, choices, out)
         outcome = fit_and_predict(selection, forecaster, choices.model, wanted, explain=bool(folder))
-        model = Model.of(source, history, choices, forecaster)
+        model = Model.of(source, history, choices, forecaster, kept=bool(folder))
         return deliver(steps.with_seconds(outcome, seconds), model, request, folder, csv).forecast
 
 
@@ -127,7 +127,8 @@ def run(
         [outcome] = steps.score(selection, steps.with_seconds(outcome, seconds))
         if source.task is not None:
             outcome = steps.score_as_plugin(source.task, outcome)
-        return deliver(outcome, Model.of(source, selection.history, choices, forecaster), request, folder, csv)
+        model = Model.of(source, selection.history, choices, forecaster, kept=bool(folder))
+        return deliver(outcome, model, request, folder, csv)
 
 
 def fit(task: Task, data: Data = None, *, out: str | Path | None = None, **options: Any) -> Model:

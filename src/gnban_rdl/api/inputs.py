@@ -3,7 +3,9 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
+from inspect import currentframe
 from pathlib import Path
+from traceback import walk_stack
 from typing import TypeAlias
 
 import numpy as np
@@ -51,8 +53,11 @@ def latest(spec: TaskSpec, panel: Panel, future: Table | None = None) -> History
 
 
 def warn(findings: Iterable[Finding | str]) -> None:
+    """Each warning points at the caller's line, outside this package."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+    depth = next((n for n, module in enumerate(modules, 1) if not module.startswith("gnban_rdl.")), 1)
     for finding in findings:
-        warnings.warn(str(finding), GnbanWarning, stacklevel=3)  # at the line that called the verb
+        warnings.warn(str(finding), GnbanWarning, stacklevel=depth)
 
 
 def refuse_missing(spec: TaskSpec, history: History) -> None:

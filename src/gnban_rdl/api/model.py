@@ -16,8 +16,10 @@ from gnban_rdl.api.registry import Source, open_plugin
 from gnban_rdl.api.steps import Selection
 from gnban_rdl.api.totals import requested
 from gnban_rdl.api.what_if import change_table
+from gnban_rdl.data.findings import Finding
 from gnban_rdl.data.load import pin_roles
 from gnban_rdl.data.panel import History
+from gnban_rdl.data.profile import check_profile, profile
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.data.step import Step
 from gnban_rdl.errors import GnbanError
@@ -45,6 +47,7 @@ class Model:
     plugin: str | None = None  # the plugin whose RelBench classes make the tables
     data: Data = None  # None: where the data was when the model was fitted
     future: Table | None = None
+    profile: dict[str, Any] | None = None  # of the data that it was fitted on; format 1 has none
     stored: tuple[dict[str, Any], dict[str, np.ndarray]] | None = None  # what `load` read, to be written as it was
 
     def __repr__(self) -> str:
@@ -54,11 +57,13 @@ class Model:
         return f"<Model {self.options.model} for {spec.name}: {spec.target}{series}, {ahead} ahead>"
 
     @classmethod
-    def of(cls, source: Source, history: History, options: Options, forecaster: Forecaster) -> Self:
+    def of(cls, source: Source, history: History, options: Options, forecaster: Forecaster, kept: bool = True) -> Self:
+        """A model that is not `kept` will meet no newer data, and needs no profile."""
         spec = pin_roles(source.spec, history)
         if source.data:
             spec = spec.model_copy(update={"folder": source.data.absolute()})
-        return cls(spec, options, forecaster, None if source.task is None else spec.name, source.frames)
+        plugin = None if source.task is None else spec.name
+        return cls(spec, options, forecaster, plugin, source.frames, profile=profile(history) if kept else None)
 
     @classmethod
     def load(
@@ -79,7 +84,7 @@ class Model:
         options = Options(**record["options"], device=device, format=record["format"])
         forecaster = forecaster_class(options).restore(options, record["state"], arrays)
         spec = TaskSpec.model_validate(record["task"])
-        return cls(spec, options, forecaster, record["plugin"], data, future, (record, arrays))
+        return cls(spec, options, forecaster, record["plugin"], data, future, record.get("profile"), (record, arrays))
 
     def write(self, folder: Path) -> None:
         if self.stored:
@@ -90,6 +95,7 @@ class Model:
             "task": self.spec.model_dump(mode="json"),
             "plugin": self.plugin,
             "options": {name: getattr(self.options, name) for name in SAVED_OPTIONS},
+            "profile": self.profile,
             "state": description,
         }
         write_model(folder, content, arrays)
@@ -109,12 +115,17 @@ class Model:
         source = (open_stored if self.stored else open_source)(self.spec, data)
         return latest(self.spec, source.panel(), self.future)
 
-    def what_if(self, changes: Table, by: Names | None = None) -> pd.DataFrame:
+    def drift(self, allow: bool) -> tuple[Finding, ...]:
+        """How the data differs from the fit's. Stale data and changed units are refused, unless they are allowed."""
+        return check_profile(self.profile, self.history, allow) if self.profile else ()
+
+    def what_if(self, changes: Table, by: Names | None = None, *, allow_changed: bool = False) -> pd.DataFrame:
         """What would sell over the horizon if the known columns changed.
 
         Args:
             changes: a table of new values, or of changes such as `-10%` and `+0.20`.
             by: static columns to sum the answer by; `[]` is the total. By default each series has a row.
+            allow_changed: answer although the data is older than the model, or in other units.
 
         Returns:
             The units `before` and `after`, and their `change`; the same of the revenue where there is a price; and
@@ -123,6 +134,7 @@ class Model:
         Example:
             model.what_if(pd.DataFrame({"department": ["bakery"], "price": ["-10%"]}), by=[])
         """
+        warn(self.drift(allow_changed))
         groups = requested(self.history, by).by
         selection, scenario = self.scenario(changes)
         return change_table(scenario.history, selection.history, scenario.before, self._mean(selection), groups)

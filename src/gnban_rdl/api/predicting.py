@@ -31,6 +31,7 @@ def predict(
     future: Table | None = None,
     what_if: Table | None = None,
     allow_missing: bool = False,
+    allow_changed: bool = False,
     quantiles: Sequence[float] = (),
     by: Names | None = None,
     per: str | int | None = None,
@@ -47,6 +48,7 @@ def predict(
         future: a table of the known columns' values over the horizon.
         what_if: a table of changes to those values. The forecast then has a column `change`.
         allow_missing: forecast although some future values are missing.
+        allow_changed: forecast although the data is older than the model, or in other units.
         quantiles: quantiles besides the usual nine.
         by: static columns to sum the forecast by; `[]` is the total.
         per: periods to sum it over: "day", "week", "month", "quarter", "horizon" or a number of steps.
@@ -67,6 +69,7 @@ def predict(
         future=future,
         what_if=what_if,
         allow_missing=allow_missing,
+        allow_changed=allow_changed,
         quantiles=quantiles,
         by=by,
         per=per,
@@ -85,6 +88,7 @@ def forecast_with(
     future: Table | None = None,
     what_if: Table | None = None,
     allow_missing: bool = False,
+    allow_changed: bool = False,
     quantiles: Sequence[float] = (),
     by: Names | None = None,
     per: str | int | None = None,
@@ -100,12 +104,16 @@ def forecast_with(
         with steps.timed(seconds, "load"):
             model = opened(model, data, future, device)
             spec, history = model.spec, model.history
-        inputs.warn(history.findings)
+        drift = model.drift(allow_changed)
+        inputs.warn((*history.findings, *drift))
         request = requested(history, by, per, samples, spec.week_start)
         selection = steps.select_future(spec, history)
         if not allow_missing:
             inputs.refuse_missing(spec, selection.history)
         selection, scenario = (selection, None) if what_if is None else model.scenario(what_if)
+        if drift:
+            findings = (*selection.history.findings, *drift)
+            selection = replace(selection, histories=[replace(selection.history, findings=findings)])
         outcome = steps.predict(selection, model.forecaster, model.options.model, wanted, explain=bool(folder))
         if scenario:
             outcome = _beside_the_unchanged(outcome, scenario)

@@ -13,7 +13,7 @@ from gnban_rdl.data.panel import History, Panel
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.forecasters.names import forecaster_class
-from gnban_rdl.forecasters.predictions import end_to_end, zero_where
+from gnban_rdl.forecasters.predictions import end_to_end, predicted
 from gnban_rdl.forecasters.protocol import QUANTILES, Forecaster, Options, Prediction
 from gnban_rdl.scoring.outcome import Outcome
 from gnban_rdl.scoring.scorer import Scorer
@@ -152,11 +152,9 @@ def with_seconds(outcome: Outcome, seconds: Mapping[str, float]) -> Outcome:
 def _forecast(
     selection: Selection, forecaster: Forecaster, quantiles: tuple[float, ...] = (), explain: bool = False
 ) -> Prediction:
+    windows = selection.histories
     return end_to_end(
-        [
-            zero_where(history.closed, forecaster.predict(history, quantiles, explain and history is selection.history))
-            for history in selection.histories
-        ]
+        [predicted(forecaster, window, quantiles, explain and window is windows[0]) for window in windows]
     )
 
 

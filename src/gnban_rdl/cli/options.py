@@ -20,6 +20,9 @@ Data = Annotated[str | None, Option(help="Where the task's tables are: a folder,
 Origin = Annotated[str | None, Option(metavar="DATE", help="The last observed step. By default the task's.")]
 Future = Annotated[Path | None, Option(help="A table of the known columns over the horizon.")]
 AllowMissing = Annotated[bool, Option("--allow-missing", help="Forecast although future values are missing.")]
+AllowChanged = Annotated[
+    bool, Option("--allow-changed", help="Forecast although the data is older than the model, or in other units.")
+]
 Csv = Annotated[bool, Option("--csv", help="Also write the tables as CSV.")]
 Model = Annotated[str, Option(help=f"One of {', '.join(MODELS)}.")]
 Device = Annotated[str | None, Option(help="cpu or cuda. By default a GPU where there is one.")]

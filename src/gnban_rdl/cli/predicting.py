@@ -19,13 +19,13 @@ def predict(
     future: o.Future = None,
     what_if: Annotated[Path | None, Option(help="A table of changed prices, promotions and the like.")] = None,
     allow_missing: o.AllowMissing = False,
+    allow_changed: o.AllowChanged = False,
     device: o.Device = None,
     **options: Any,
 ) -> None:
     """Forecast from the newest data with a saved model."""
-    gnban.predict(
-        model, data, out=out, future=future, what_if=what_if, allow_missing=allow_missing, device=device, **options
-    )
+    options |= {"allow_missing": allow_missing, "allow_changed": allow_changed}
+    gnban.predict(model, data, out=out, future=future, what_if=what_if, device=device, **options)
     done(out)
 
 

@@ -5,9 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from gnban_rdl.forecasters.protocol import Prediction
+from gnban_rdl.data.panel import History
+from gnban_rdl.forecasters.protocol import Forecaster, Prediction
 
 CLOSED = "closed"  # the name of the effect that is 0 where nothing can sell, and otherwise 1
+
+
+def predicted(
+    forecaster: Forecaster, history: History, quantiles: tuple[float, ...] = (), explain: bool = False
+) -> Prediction:
+    """The model's prediction, with zeros where nothing can sell."""
+    # A model of format 1 forecasts closed steps as it always has. Series that have ended, it used to refuse.
+    as_released = forecaster.options.format == 1
+    closed = history.ended[:, None].repeat(history.horizon, axis=1) if as_released else history.closed
+    return zero_where(closed, forecaster.predict(history, quantiles, explain))
 
 
 def zero_where(closed: np.ndarray | None, prediction: Prediction) -> Prediction:

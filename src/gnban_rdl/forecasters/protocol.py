@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 
-from gnban_rdl.data.panel import Panel
+from gnban_rdl.data.panel import History
 from gnban_rdl.forecasters.distribution import Distribution
 
 QUANTILES = (0.005, 0.025, 0.165, 0.25, 0.5, 0.75, 0.835, 0.975, 0.995)
@@ -48,13 +48,15 @@ class Prediction:
 
 
 class Forecaster(Protocol):
-    """Both methods take `Panel.history(origin, horizon)`, so a model cannot see past the origin."""
+    """A model is only ever given a `History`, so it cannot see past the origin."""
+
+    options: Options
 
     def __init__(self, options: Options) -> None: ...
 
-    def fit(self, history: Panel) -> None: ...
+    def fit(self, history: History) -> None: ...
 
-    def predict(self, history: Panel, quantiles: tuple[float, ...] = QUANTILES, explain: bool = False) -> Prediction:
+    def predict(self, history: History, quantiles: tuple[float, ...] = QUANTILES, explain: bool = False) -> Prediction:
         """Forecast `history.horizon` steps. `explain` adds the attention weights."""
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
