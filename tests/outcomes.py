@@ -1,5 +1,7 @@
 """Hand-made outcomes for the tests of the report."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from panels import column
@@ -7,7 +9,7 @@ from panels import column
 from gnban_rdl.data.panel import History
 from gnban_rdl.data.step import Step
 from gnban_rdl.forecasters.protocol import QUANTILES, Prediction
-from gnban_rdl.scoring.outcome import Outcome
+from gnban_rdl.scoring.outcome import Outcome, Scenario
 from gnban_rdl.scoring.scorer import Scorer
 
 HOSTILE = "</script><b>x"
@@ -66,3 +68,50 @@ def full_outcome(series=8, observed=60, steps=7, scored=True, **options):
         static={"aisle": ["dairy" if n < 4 else "fruit" for n in range(series)]},
         **options,
     )
+
+
+def steady(series=8, **options):
+    """Series n sold n + 1 a day, and is forecast 10 (n + 1) for one day."""
+    size = np.arange(1.0, series + 1)[:, None]
+    static = {"aisle": ["dairy" if n < 4 else "fruit" for n in range(series)]}
+    return make_outcome(size.repeat(30, 1), Prediction(10 * size), static=static, **options)
+
+
+def what_if():
+    """The second series sells 20% more, and earns 60 more."""
+    outcome = full_outcome(scored=False)
+    before = outcome.prediction.mean.copy()
+    before[1] /= 1.2
+    revenue = {"revenue_before": 100.0, "revenue_after": 100.0 + 60 * (np.arange(8) == 1), "unusual": np.arange(8) == 1}
+    scenario = Scenario(outcome.history, before, (f"price -10% for {HOSTILE}.",), ("It was never so low.",))
+    return replace(outcome, scenario=scenario, tables={"what_if": outcome.history.keys.assign(**revenue)})
+
+
+def planned():
+    """Series n orders 6 n, and its elasticity is -n / 2."""
+    outcome, n = full_outcome(scored=False), np.arange(8)
+    orders = {"lead_time": 5, "review": 2, "service": 0.95, "demand": 70.5, "safety_stock": 9.5, "order_up_to": 80}
+    response = {"price": 1.5, "elasticity": -n / 2, "own_evidence": 0.25, "cut_10": 44.6, "rise_10": -28.4}
+    keys = outcome.history.keys
+    return replace(
+        outcome, tables={"orders": keys.assign(**orders, order=6 * n), "elasticity": keys.assign(**response)}
+    )
+
+
+def backtested():
+    """Two series sell 10 a day. In window n of two days, `low` is n too low and `high` 2 n too high."""
+    runs = []
+    for window in (1, 2):
+        history = np.tile([10, 14], (2, 14 + window))
+        for model, miss in (("low", -window), ("high", 2 * window)):
+            run = make_outcome(history, Prediction(np.full((2, 2), 10.0 + miss)), np.full((2, 2), 10))
+            run.metrics["scores"][model] = run.metrics["scores"].pop("model")
+            runs.append(replace(run, model=model))
+    return replace(runs[2], runs=tuple(runs))
+
+
+def linked():
+    """The third series draws on the fourth."""
+    outcome, adjacency = full_outcome(step="week", horizon=1), np.full((8, 8), 1 / 8)
+    adjacency[2] = 1 / 16 + np.eye(8)[3] / 2
+    return replace(outcome, prediction=Prediction(outcome.prediction.mean, adjacency=adjacency))

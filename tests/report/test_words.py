@@ -70,13 +70,10 @@ def test_a_column_that_does_not_move_the_forecast_from_the_baseline_is_no_cause(
     assert list(causes) == ["level"]
 
 
-def test_a_promotion_that_lifted_the_baseline_and_has_ended_is_the_cause():
-    promo = column(
-        "promo", [[0] * 14 + [1] * 14 + [0] * 7, [0] * 34 + [1]], 2
-    )  # the second shows that it doubles sales
-    prediction = from_factors(WEEK * 2, {"promo": [[1] * 7, [1] * 6 + [2]]})
-    outcome = make_outcome([[50] * 14 + [100] * 14, [50] * 28], prediction, columns=(promo,))
-    assert narrate(views_of(outcome))[0][0].endswith("promo on 0 of 7 days, after 14 of the last 28 (-175).")
+def test_fewer_promotions_than_in_the_baseline_are_a_cause_of_less():
+    promo = column("promo", [0] * 14 + [1] * 14 + [0] * 6 + [1], 1)
+    sentence, _ = told(from_factors(WEEK, {"promo": [1] * 6 + [2]}), [50] * 14 + [100] * 14, (promo,))
+    assert sentence.endswith("Largest cause: promo on 1 of 7 days, after 14 of the last 28 (-125).")  # 400 for 525
 
 
 def test_an_event_with_a_name_and_a_type_is_one_cause():

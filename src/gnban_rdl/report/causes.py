@@ -5,14 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from gnban_rdl.report.drivers import Driver
-from gnban_rdl.report.record import CLOSED
-from gnban_rdl.report.split import SMALLEST_FACTOR, split
+from gnban_rdl.report.split import split
 from gnban_rdl.report.views import Views
 from gnban_rdl.scoring import errors
 
 WITH_LEVEL = ("trend", "generic")  # against the baseline these mostly cancel with the level, so they stay with it
 SAME = 0.01  # two numbers closer than this share count as one value
-LARGEST_GUESS = 10  # a factor for a value that the forecast does not hold
 
 
 def with_causes(views: Views, drivers: dict[str, Driver]) -> Views:
@@ -68,37 +66,19 @@ def _merged(arrays: dict[str, np.ndarray], drivers: dict[str, Driver]) -> dict[s
 def _usual_factor(factor: np.ndarray, driver: Driver) -> np.ndarray:
     """[series, dates] the driver's mean factor during the baseline; its whole factor where it does not move.
 
-    The model gives factors for the forecast only, so a past value gets the factor that it has there, or a guess.
+    A past value has the factor that it has in the forecast. Where the forecast lacks one of them, the mean is taken
+    as 1, since the network sets a known column against its recent values.
     """
-    tolerance, recent = 0 if driver.labels else SAME, _guessed(factor, driver)
+    tolerance, unknown = 0 if driver.labels else SAME, np.isnan(driver.recent)
     known = np.count_nonzero(~np.isnan(driver.ahead), axis=1)
-    steady = (~np.isnan(driver.recent)).any(axis=1)
-    for step, value in enumerate(driver.recent.T):
+    steady, total = ~unknown.all(axis=1), np.zeros(len(factor))
+    for value, skipped in zip(driver.recent.T, unknown.T, strict=True):
         alike = same(driver.ahead, value[:, None], tolerance)
         count = np.count_nonzero(alike, axis=1)
-        np.divide(np.einsum("st,st->s", factor, alike), count, out=recent[:, step], where=count > 0)
-        steady &= np.isnan(value) | (count == known)
-    usual = np.nan_to_num(errors.mean(np.where(np.isnan(driver.recent), np.nan, recent), 1), nan=1)
+        total += np.where(skipped, 0, errors.ratio(np.einsum("st,st->s", factor, alike), count))
+        steady &= skipped | (count == known)
+    usual = np.nan_to_num(errors.ratio(total, np.count_nonzero(~unknown, axis=1)), nan=1)
     return np.where(steady[:, None] | np.isnan(driver.ahead), factor, usual[:, None]).astype(np.float32)
-
-
-def _guessed(factor: np.ndarray, driver: Driver) -> np.ndarray:
-    """[series, the baseline's steps] from a line through the forecast's log factors; for a label, the middle factor.
-
-    A series whose value hardly moves over the forecast takes its slope from the others. Without any, the guess is 1.
-    """
-    if driver.labels:
-        return np.median(factor, axis=1, keepdims=True).repeat(driver.recent.shape[1], axis=1)
-    recent, ahead = driver.recent, driver.ahead
-    if not ((recent <= 0).any() or (ahead <= 0).any()):
-        recent, ahead = np.log(recent), np.log(ahead)  # prices act in proportion
-    logs = np.where(np.isnan(ahead), np.nan, np.log(np.maximum(factor, SMALLEST_FACTOR)))
-    centre, height = errors.mean(ahead, 1)[:, None], errors.mean(logs, 1)[:, None]
-    spread, slant = errors.total((ahead - centre) ** 2, 1), errors.total((ahead - centre) * (logs - height), 1)
-    slope = errors.ratio(slant + slant.mean(), spread + spread.mean())
-    guess = np.exp(np.minimum(height + slope[:, None] * (recent - centre), np.log(LARGEST_GUESS)))
-    shut = (factor < CLOSED).all(axis=1, keepdims=True)  # which says nothing of open steps
-    return np.where(shut | np.isnan(guess), 1, guess)
 
 
 def _middle(values: np.ndarray) -> np.ndarray:
