@@ -157,10 +157,10 @@ def test_markup_in_any_name_shows_as_text(visit, tmp_path, name):
 
 
 def test_past_its_budget_the_page_points_to_explain_and_keeps_whole_totals(show, monkeypatch):
-    monkeypatch.setattr(pages, "DATA_BYTES", 50_000)
-    monkeypatch.setattr(sheet, "TABLE_SHARE", 0.25)
+    monkeypatch.setattr(pages, "DATA_BYTES", 12_000)
+    monkeypatch.setattr(sheet, "TABLE_SHARE", 1)
     outcome = steady(1002)
-    outcome.history.keys.loc[500, "item"] = "it's; $(odd)"
+    outcome.history.keys.loc[850, "item"] = "it's; $(odd)"
     reader = show(outcome)
     assert reader.text(".lead").startswith("5,025,030 over")
     assert 150 < int(reader.press("Series").text("[role=status]").split()[0]) < 1000

@@ -45,8 +45,13 @@ def labelled(name, ahead, labels):
             [2, 1] * 3 + [1],
             "promo, on 3 days from 29 Jan to 2 Feb (+150)",
         ),
-        (column("open", [1] * 34 + [0], 1), [1] * 6 + [0], "open on 6 of 7 days, after 28 of the last 28 (-50)."),
+        (
+            column("open", [1] * 34 + [0], 1),
+            [1] * 6 + [0],
+            "open less often, on 6 of 7 days after 28 of the last 28 (-50).",
+        ),
         (labelled("event", [0, 1] + [0] * 5, ["fair|match"]), [1, 2] + [1] * 5, ": fair and match, 30 Jan (+50)."),
+        (labelled("event", [0, 0, 1] + [0] * 4, ["Christmas"]), [1, 3, 0.5] + [1] * 4, ": Christmas, 31 Jan (+75)."),
         (labelled("holiday", [1, 2] + [0] * 5, ["b", "a"]), [2, 3] + [1] * 5, "holiday a, 30 Jan, among others (+150)"),
     ],
 )
@@ -59,7 +64,7 @@ def test_a_known_column_that_moves_is_named_by_what_it_holds_and_when(known, fac
     [
         (column("price", [4] * 35, 1), [1.3, 1.4] * 3 + [1.3]),
         (column("price", [4] * 28 + [3.99] * 7, 1), 1.3),
-        (column("open", ([1] * 6 + [0]) * 5, 1), [1.5] * 6 + [0]),
+        (column("open", ([1] * 6 + [0]) * 5, 1), [1.5] * 5 + [2, 0]),
         (column("price", [3] * 28 + [4] * 7, 1), 1.3),
     ],
     ids=["steady", "a cent", "every Sunday", "against its sign"],
@@ -73,7 +78,9 @@ def test_a_column_that_does_not_move_the_forecast_from_the_baseline_is_no_cause(
 def test_fewer_promotions_than_in_the_baseline_are_a_cause_of_less():
     promo = column("promo", [0] * 14 + [1] * 14 + [0] * 6 + [1], 1)
     sentence, _ = told(from_factors(WEEK, {"promo": [1] * 6 + [2]}), [50] * 14 + [100] * 14, (promo,))
-    assert sentence.endswith("Largest cause: promo on 1 of 7 days, after 14 of the last 28 (-125).")  # 400 for 525
+    assert sentence.endswith(
+        "Largest cause: promo less often, on 1 of 7 days after 14 of the last 28 (-125)."
+    )  # 400 for 525
 
 
 def test_an_event_with_a_name_and_a_type_is_one_cause():
@@ -104,6 +111,11 @@ def test_a_holiday_is_named_even_where_the_total_is_level():
 )
 def test_a_series_is_called_what_it_is(history, ending):
     assert told(Prediction(np.full((1, 1), 12.0)), history)[0].endswith(ending)
+
+
+def test_a_series_past_its_last_selling_day_has_ended():
+    ends = np.array(["2024-01-20"], "datetime64[D]")
+    assert told(Prediction(np.zeros((1, 1))), [5] * 20 + [0] * 8, ends=ends)[0].endswith(" It has ended.")
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -15,7 +15,9 @@ SAME = 0.01  # two numbers closer than this share count as one value
 
 def with_causes(views: Views, drivers: dict[str, Driver]) -> Views:
     """Adds the arrays `cause:` and `known:`, and the facts `was:`: what a driver held during the baseline."""
-    if not (shares := split(replace(views, arrays=_rebased(views, drivers)))):
+    merged = _merged(views.arrays, drivers)
+    rebased = _rebased(merged, drivers)
+    if not (shares := split(replace(views, arrays=rebased))):
         return views
     arrays, facts = dict(views.arrays), dict(views.facts)
     for name, units in shares.units.items():
@@ -25,7 +27,12 @@ def with_causes(views: Views, drivers: dict[str, Driver]) -> Views:
             arrays[f"known:{name}"] = driver.ahead
             if driver.is_flag:
                 facts[f"was:{name}"] = (driver.recent == 1).sum(axis=1, dtype=float)
-            elif not driver.labels:
+                as_often = same(errors.mean(driver.ahead, 1), errors.mean(driver.recent, 1))
+                units[as_often] -= units[as_often].mean(axis=1, keepdims=True)  # it moves single steps, not the total
+            elif driver.labels:  # counted only where the baseline's labels come again
+                recurs = (rebased[name] != merged[name]).any(axis=1)
+                facts[f"was:{name}"] = recurs * driver.labelled(driver.recent).sum(axis=1, dtype=float)
+            else:
                 value = np.take_along_axis(driver.ahead, peak(units)[:, None], axis=1)
                 facts[f"was:{name}"] = was = _middle(np.where(same(driver.recent, value), np.nan, driver.recent))
                 units[driver.sign * (value[:, 0] - was) * units.sum(axis=1) < 0] = 0  # a higher price explains no rise
@@ -42,9 +49,9 @@ def same(first: np.ndarray, second: np.ndarray, tolerance: float = SAME) -> np.n
     return np.abs(first - second) <= tolerance * np.abs(second)
 
 
-def _rebased(views: Views, drivers: dict[str, Driver]) -> dict[str, np.ndarray]:
+def _rebased(arrays: dict[str, np.ndarray], drivers: dict[str, Driver]) -> dict[str, np.ndarray]:
     """The same product, in which the level has taken over what each driver did during the baseline."""
-    arrays = _merged(views.arrays, drivers)
+    arrays = dict(arrays)
     for name in (name for name in drivers if name in arrays and "part:level" in arrays):
         usual = _usual_factor(arrays[name], drivers[name])
         arrays["part:level"] = arrays["part:level"] * usual
@@ -57,7 +64,8 @@ def _merged(arrays: dict[str, np.ndarray], drivers: dict[str, Driver]) -> dict[s
     named = [name for name, driver in drivers.items() if "" in driver.labels]
     arrays, kept = dict(arrays), dict[bytes, str]()
     for name in sorted(named, key=lambda name: -len(drivers[name].labels)):
-        first = kept.setdefault(np.packbits(drivers[name].labelled()).tobytes(), name)
+        driver = drivers[name]
+        first = kept.setdefault(np.packbits(driver.labelled(np.hstack([driver.recent, driver.ahead]))).tobytes(), name)
         if first != name:
             arrays[first] = arrays[first] * arrays.pop(name)
     return arrays
@@ -75,7 +83,10 @@ def _usual_factor(factor: np.ndarray, driver: Driver) -> np.ndarray:
     for value, skipped in zip(driver.recent.T, unknown.T, strict=True):
         alike = same(driver.ahead, value[:, None], tolerance)
         count = np.count_nonzero(alike, axis=1)
-        total += np.where(skipped, 0, errors.ratio(np.einsum("st,st->s", factor, alike), count))
+        found = errors.ratio(np.einsum("st,st->s", factor, alike), count)
+        if driver.labels:  # a step without a label is plain, though in the forecast it may be an event's eve
+            found = np.where(driver.labelled(value), found, 1)
+        total += np.where(skipped, 0, found)
         steady &= skipped | (count == known)
     usual = np.nan_to_num(errors.ratio(total, np.count_nonzero(~unknown, axis=1)), nan=1)
     return np.where(steady[:, None] | np.isnan(driver.ahead), factor, usual[:, None]).astype(np.float32)

@@ -26,9 +26,8 @@ class Driver:
     def is_flag(self) -> bool:
         return not self.labels and all(((v == 0) | (v == 1) | np.isnan(v)).all() for v in (self.recent, self.ahead))
 
-    def labelled(self) -> np.ndarray:
-        """[series, steps] where it has a label."""
-        return np.isin(np.hstack([self.recent, self.ahead]), np.flatnonzero(self.labels))
+    def labelled(self, values: np.ndarray) -> np.ndarray:
+        return np.isin(values, np.flatnonzero(self.labels))
 
 
 def drivers_of(outcome: Outcome, recent: int) -> dict[str, Driver]:

@@ -86,9 +86,9 @@ def _summed(views: Views, group: np.ndarray) -> Views:
     arrays |= {f"cause:{name}": matrix @ units for name, units in views.of_kind("cause").items()}
     arrays |= {f"known:{name}": shared(values) for name, values in views.of_kind("known").items()}
     facts = {name: sum_known(matrix, views.facts[name]) for name in ADDITIVE if name in views.facts}
-    for name in (name for name in views.of_kind("known") if f"was:{name}" in views.facts):
-        was = shared(views.facts[f"was:{name}"])
-        facts[f"was:{name}"] = was if name in views.context.flags else np.full_like(was, np.nan)
+    for name in views.of_kind("known"):
+        was, counted = shared(views.facts[f"was:{name}"]), name in (*views.context.flags, *views.context.categories)
+        facts[f"was:{name}"] = was if counted else np.full_like(was, np.nan)
     facts["series"] = matrix @ np.ones(len(views))
     return Views(views.context, views.labels.iloc[member], arrays, facts)
 

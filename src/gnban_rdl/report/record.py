@@ -35,13 +35,11 @@ def _block(outcome: Outcome, context: Context, rows: slice) -> dict[str, np.ndar
     if actual.size and "drivers" in outcome.prediction.parts:
         actual = np.where(outcome.prediction.parts["drivers"][rows] < CLOSED, np.nan, actual)
     sales = np.hstack([target[:, start:], actual])
-    shut = ended = np.zeros(len(target), bool)
+    shut, ended = np.zeros(len(target), bool), history.ended[rows]
     if (closed := history.closed) is not None:
         shut = closed[rows, observed:].all(axis=1)
         closed = closed[rows, start : start + sales.shape[1]]
         sales[:, : closed.shape[1]][closed] = np.nan
-    if getattr(history, "ended", None) is not None:
-        ended = history.ended[rows]
 
     recent = recent_steps(context.step)
     states = {

@@ -16,7 +16,6 @@ TITLES = PATTERNS | {
 }
 CLOSE = 0.03  # a smaller share of the baseline is not worth a cause
 CRYPTIC = 3  # a label of so few characters needs its column's name
-VALUE_DIGITS = 6  # float32 holds no more
 
 
 def title(cause: str) -> str:
@@ -81,14 +80,13 @@ def _state(views: Views, row: int) -> str:
 
 
 def _reasons(figures: dict[str, float], causes: dict[str, str]) -> str:
-    """The largest push in the direction of the change, and the largest of a known column if that is another."""
+    """The largest push in the direction of the change, and one more that is worth telling: a known column if any."""
     units = {name: figures[f"cause:{name}"] for name in causes}
     least, change = CLOSE * figures["baseline"], figures["change"]
     main = max(units, key=lambda name: units[name] * change) if units and abs(change) >= least else None
-    known = max((name for name in units if name not in PATTERNS), key=lambda name: abs(units[name]), default=None)
-    said = {"Largest cause": main}
-    if known and known != main and abs(units[known]) >= least:
-        said["Also" if main else "Within that"] = known
+    others = [name for name in units if name != main and abs(units[name]) >= least and (main or name not in PATTERNS)]
+    other = max(others, key=lambda name: (name not in PATTERNS, abs(units[name])), default=None)
+    said = {"Largest cause": main, "Also" if main else "Within that": other}
     return "".join(f" {lead}: {causes[name]} ({amount(units[name], '+')})." for lead, name in said.items() if name)
 
 
@@ -97,29 +95,45 @@ def _known_cause(views: Views, row: int, name: str, peaks: dict[str, np.ndarray]
     context, known = views.context, views.arrays.get(f"known:{name}")
     if known is None or np.isnan(value := known[row, peaks[name][row]]):
         return None
-    values, column = known[row], title(name)
+    values, column, was = known[row], title(name), views.facts[f"was:{name}"][row]
     if labels := context.categories.get(name):
-        if not (label := labels[int(value)]):
-            return None
-        cryptic = len(label) <= CRYPTIC or label.lower() in ("true", "false")
-        others = any(labels[int(code)] for code in set(values[values >= 0].tolist()) - {value})
-        return f"{f'{column} ' * cryptic}{label}, {_when(context, values == value)}{', among others' * others}"
-    if np.isnan(was := views.facts[f"was:{name}"][row]):
+        held = [labels[int(code)] if code >= 0 else "" for code in values.tolist()]
+        return _label(context, column, held, peaks[name][row], was)
+    if np.isnan(was) or (name in context.flags and np.isnan(values).any()):
         return None
     if name in context.flags:
-        if np.isnan(values).any():
-            return None
-        if not was and values.any():
-            return f"{column}, {_when(context, values == 1)}"
-        ahead = f"{values.sum():.0f} of {context.step.span(context.ahead)}"
-        return f"{column} on {ahead}, after {was:.0f} of the last {context.recent}"
+        return (
+            _count(context, column, values.sum(), was)
+            if was or not values.any()
+            else f"{column}, {_when(context, values)}"
+        )
     holds = values == value
     others = not (holds | same(values, was)).all()
     return f"{column} {_value(value)} from {_value(was)}, {_when(context, holds)}{', among other changes' * others}"
 
 
+def _label(context: Context, column: str, labels: list[str], strongest: int, was: float) -> str:
+    """The label nearest to the step of the strongest push, which may be its eve."""
+    steps = [step for step, label in enumerate(labels) if label]
+    if was > 0 and not labels[strongest]:
+        return _count(context, column, len(steps), was)
+    if not steps:
+        return f"{column} close to these {context.step.plural}"
+    label = labels[min(steps, key=lambda step: abs(step - strongest))]
+    cryptic = len(label) <= CRYPTIC or label.lower() in ("true", "false")
+    when, others = _when(context, np.array(labels) == label), len(set(labels) - {""}) > 1
+    return f"{f'{column} ' * cryptic}{label}, {when}{', among others' * others}"
+
+
+def _count(context: Context, column: str, ahead: float, was: float) -> str:
+    often = "more" if ahead * context.recent > was * context.ahead else "less"
+    span = context.step.span(context.ahead)
+    return f"{column} {often} often, on {ahead:.0f} of {span} after {was:.0f} of the last {context.recent}"
+
+
 def _value(value: float) -> str:
-    return amount(float(f"{value:.{VALUE_DIGITS}g}"))
+    """With its cents, or with four digits where it is small."""
+    return amount(round(float(value), 2) if abs(value) >= 10 else float(f"{value:.4g}"))
 
 
 def _when(context: Context, chosen: np.ndarray) -> str:
