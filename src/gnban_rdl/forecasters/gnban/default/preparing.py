@@ -14,8 +14,9 @@ from torch import Tensor
 from gnban_rdl.data.panel import History
 from gnban_rdl.forecasters.gnban.default.demand import from_first_sale, is_whole, without_typos
 from gnban_rdl.forecasters.gnban.default.effects.baseline import Sales
-from gnban_rdl.forecasters.gnban.default.effects.model import NEIGHBOURS, Cells, Effects, Logs
+from gnban_rdl.forecasters.gnban.default.effects.model import Cells, Effects, Logs
 from gnban_rdl.forecasters.gnban.default.effects.neighbours import Neighbourhoods
+from gnban_rdl.forecasters.gnban.default.effects.terms import NEIGHBOURS
 from gnban_rdl.forecasters.gnban.default.groups import Groups, membership, numbered, sizes
 from gnban_rdl.forecasters.gnban.default.rhythm import Rhythm
 from gnban_rdl.forecasters.gnban.default.schema import Schema

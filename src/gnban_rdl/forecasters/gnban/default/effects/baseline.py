@@ -7,7 +7,7 @@ from torch.nn.functional import pad
 
 from gnban_rdl.data.step import Step
 
-LOCAL_DAYS, FEWEST_STEPS = 28, 12  # the span of the local level
+BLOCK_DAYS, LOCAL_DAYS, FEWEST_STEPS = 56, 28, 12  # the spans of a level: for slopes, and around an occasion
 TINY = 1e-12
 
 
@@ -27,13 +27,13 @@ class Sales(NamedTuple):
 
 class Baseline:
     def __init__(self, step: Step, observed: int) -> None:
-        self.span = max(step.within(LOCAL_DAYS), min(FEWEST_STEPS, step.year))
+        self.block, self.span = (max(step.within(days), min(FEWEST_STEPS, step.year)) for days in (BLOCK_DAYS, LOCAL_DAYS))
         self.cycle = step.cycle if observed >= 3 * step.cycle else 1
 
     def by_block(self, values: Tensor) -> Tensor:
-        """The sum [..., steps] over each step's block of `span` steps. Blocks end at the origin."""
-        blocks = _folded(values, self.span).sum(-1, keepdim=True)
-        return blocks.expand(*blocks.shape[:-1], self.span).flatten(-2)[..., -values.shape[-1] :]
+        """The sum [..., steps] over each step's block. Blocks end at the origin."""
+        blocks = _folded(values, self.block).sum(-1, keepdim=True)
+        return blocks.expand(*blocks.shape[:-1], self.block).flatten(-2)[..., -values.shape[-1] :]
 
     def by_slot(self, values: Tensor) -> Tensor:
         """The sum [..., steps] over the steps that lie whole cycles from each."""
@@ -64,6 +64,12 @@ class Baseline:
 def dispersion(units: Tensor, expected: Tensor) -> Tensor:
     """[rows, 1] the variance of sales for each expected unit."""
     return (units - expected).square().sum(1, keepdim=True) / (expected.sum(1, keepdim=True) + TINY) + 1e-5
+
+
+def evenness(expected: Tensor) -> Tensor:
+    """[rows, 1] the share of the time since their launch over which the sales are spread: a twelfth for one month's."""
+    steps = expected.shape[1] - (expected > 0).float().argmax(1, keepdim=True)
+    return (expected.sum(1, keepdim=True).square() / (steps * expected.square().sum(1, keepdim=True) + TINY)).clamp(min=0.01)
 
 
 def _folded(values: Tensor, length: int) -> Tensor:

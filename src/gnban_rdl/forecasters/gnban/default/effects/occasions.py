@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from gnban_rdl.data.panel import History
 from gnban_rdl.data.step import Step
-from gnban_rdl.forecasters.gnban.default.effects.terms import COMMON, column_of, label_shares, members
+from gnban_rdl.forecasters.gnban.default.effects.terms import column_of, flags, label_shares, members
 
 MOST_NAMES = 128
 # The steps until an occasion that share one effect. Where two occasions meet, the earlier entry wins.
@@ -104,9 +104,9 @@ def occasions(history: History, drivers: bool) -> Iterator[Occasions]:
     for column in history.columns if drivers else ():
         if column.known and column.kind != "numerical":
             shares = label_shares(column, history.observed)
-            flags = [label for label, share in list(shares.items())[:6] if share >= COMMON]
-            names = [label for label in shares if label not in flags][:MOST_NAMES]
-            yield Occasions(source="column", factor=column.name, names=names, flags=flags)
+            common = flags(shares)
+            names = [label for label in shares if label not in common][:MOST_NAMES]
+            yield Occasions(source="column", factor=column.name, names=names, flags=common)
     if history.countries is not None:
         calendars = [holidays_of(country, *_years(history.dates)) for country in np.unique(history.countries)]
         names = sorted({name for days in calendars for name in days.values()})

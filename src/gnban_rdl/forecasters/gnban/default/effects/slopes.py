@@ -13,9 +13,10 @@ SIZES = {"level": 0.4, "below usual": 0.15, "neighbours": 0.2}  # of a coefficie
 PRICE_SIZE, OTHER_SIZE, CALENDAR_SIZE = 3, 0.08, 0.5
 DEPARTURE = 0.2  # of those sizes: a group's or a series' departure, before any data
 PRIOR_ROWS = 2  # that this guess counts for
-CAUTION = 3  # errors on nearby steps go together, so the data shows less than it seems to
+CAUTION = 4  # errors on nearby steps go together, so the data shows less than it seems to
 LARGEST_MOVE = 1.0  # of a log effect in one step of the fit
 LARGEST_SHARE = 0.8  # of a series' own response that its neighbours' may undo
+CACHED = 500_000  # values of the terms that are worked on at a time, so that they stay in the processor's cache
 SOFTNESS = 0.25  # standard errors over which a coefficient bends away from the wrong sign
 
 
@@ -35,9 +36,21 @@ class Evidence(NamedTuple):
         return self.weighted - self.precision @ prior[..., None]
 
 
+def applied(coefficients: Tensor, terms: Tensor) -> Tensor:
+    """[series, steps] the log effect."""
+    return (coefficients[:, None] @ terms)[:, 0]
+
+
 def evidence(sales: Sales, terms: Tensor, coefficients: Tensor, others: Tensor, baseline: Baseline) -> Evidence:
     """One step of Newton's method from `coefficients`. `others` are the log effects that are not terms."""
-    expected = baseline.expected(sales, (coefficients[:, None] @ terms)[:, 0] + others)
+    size, others = max(1, CACHED // terms[0].numel()), others.expand_as(sales.units)
+    chunks = zip(*(each.split(size) for each in (*sales, terms, coefficients, others)), strict=True)
+    found = [_evidence(Sales(*own), x, guess, rest, baseline) for *own, x, guess, rest in chunks]
+    return Evidence(*map(torch.cat, zip(*found, strict=True)))
+
+
+def _evidence(sales: Sales, terms: Tensor, coefficients: Tensor, others: Tensor, baseline: Baseline) -> Evidence:
+    expected = baseline.expected(sales, applied(coefficients, terms) + others)
     centred = baseline.centred(terms, expected)
     noise = CAUTION * dispersion(sales.units, expected)[..., None]
     precision = ((centred * expected[:, None]) @ centred.mT / noise).double()
@@ -45,18 +58,22 @@ def evidence(sales: Sales, terms: Tensor, coefficients: Tensor, others: Tensor, 
     return Evidence(precision, precision @ coefficients.double()[..., None] + pull)
 
 
-def first_guess(variables: list[Variable], calendar: int) -> tuple[Tensor, Tensor]:
+def first_guess(variables: list[Variable], terms: int) -> tuple[Tensor, Tensor]:
     """The mean and the size [terms] of the coefficients, before any data."""
     guesses = [
         (
-            ELASTICITY * (v.is_price and v.logged and form == "level"),
+            ELASTICITY * (v.is_price and form == "level"),
             SIZES.get(form, OTHER_SIZE) * (PRICE_SIZE if v.is_price else 1),
         )
         for v in variables
         for form in v.forms
     ]
-    guesses += [(0, CALENDAR_SIZE)] * calendar
+    guesses += [(0, CALENDAR_SIZE)] * (terms - len(guesses))
     return torch.tensor(guesses, dtype=torch.float64).view(-1, 2).unbind(1)  # type: ignore[return-value]
+
+
+def first_variances(sizes: Tensor) -> Tensor:
+    return (DEPARTURE * sizes).square()
 
 
 def pooled(found: Evidence, nodes: Tensor, means: Tensor, sizes: Tensor, own: Tensor) -> tuple[Tensor, Tensor]:
@@ -91,7 +108,7 @@ def own_coefficients(
 
 def damped(old: Tensor, new: Tensor, terms: Tensor) -> Tensor:
     """Newton's method overshoots a large effect, so go only so far towards `new`."""
-    move = ((new - old)[:, None] @ terms)[:, 0].abs().amax(1, keepdim=True)
+    move = applied(new - old, terms).abs().amax(1, keepdim=True)
     return old + (new - old) * (LARGEST_MOVE * (move / LARGEST_MOVE).log1p() / move).nan_to_num(1).where(
         move > LARGEST_MOVE / 2, 1
     )
@@ -104,13 +121,12 @@ def _posterior(precision: Tensor, pull: Tensor, variances: Tensor) -> tuple[Tens
 
 def _variances(precision: Tensor, pull: Tensor, sizes: Tensor) -> Tensor:
     """[terms] how far rows truly differ: by how much their departures exceed what noise would give."""
-    guess = variances = (DEPARTURE * sizes).square()
+    guess = variances = first_variances(sizes)
     for _ in range(3):
         departures, left = _posterior(precision, pull, variances)
-        # Each row counts for as much as it knows. CAUTION has made the noise look larger than the data shows it.
-        known = (1 - left / variances).clamp(min=0)
+        known = (1 - left / variances).clamp(min=0)  # each row counts for as much as its data shows
         variances = (departures.square().sum(0) + PRIOR_ROWS * guess) / (known.sum(0) + PRIOR_ROWS)
-    return variances
+    return variances.minimum(sizes.square())
 
 
 def _signed(coefficients: Tensor, softness: Tensor, variables: list[Variable]) -> Tensor:

@@ -1,8 +1,7 @@
 """The known columns as the terms of a regression."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -15,11 +14,25 @@ from gnban_rdl.data.panel import LABEL_SEPARATOR, Column, History
 from gnban_rdl.data.step import Step
 from gnban_rdl.forecasters.gnban.default.rhythm import Rhythm
 
-Form = Literal["level", "below usual", "step before", "two steps before", "step after", "neighbours"]
-SHIFTS = {"step before": 1, "two steps before": 2, "step after": -1}
+# Each form makes a term from `at`, which gives the column so many steps later. A spell is a run of a flag's ones.
+FORMS: dict[str, Callable[[Callable[[int], Tensor]], Tensor]] = {
+    "level": lambda at: at(0),
+    "below usual": lambda at: at(0).clamp(max=0),
+    "step before": lambda at: at(-1),
+    "step after": lambda at: at(1),
+    "spell's first step": lambda at: at(0) * (1 - at(-1)),
+    "spell's second step": lambda at: at(0) * at(-1) * (1 - at(-2)),
+    "spell's last step": lambda at: at(0) * (1 - at(1)),
+    "after a spell": lambda at: (1 - at(0)) * at(-1),
+    "before a spell": lambda at: (1 - at(0)) * at(1),
+}
+SPELL_FORMS = [form for form in FORMS if "spell" in form]
+NEIGHBOURS = "neighbours"  # a form too: the column's mean among the series' neighbours
 COMMON, MOST_COMMON = 0.04, 6  # a label on this share of the steps is a flag of its own; rarer ones are events
-FARTHEST = 2.5  # scales from its usual value, beyond which a column has no further effect
-CHEAPEST = 1e-6
+# Scales from its usual value. Past the first a column's effect grows more slowly, and past the second no further.
+FAR, FARTHEST, FAR_SLOPE = 1.0, 4.0, 0.3
+SCALE = 3  # standard deviations within a series
+REACH = 2  # steps either side that a form reads
 
 
 class Variable(BaseModel):
@@ -27,11 +40,12 @@ class Variable(BaseModel):
 
     column: str
     label: str | None = None
+    is_flag: bool = False
     logged: bool = False
     scale: float = 1
     sign: int = 0
     is_price: bool = False
-    forms: list[Form]
+    forms: list[str]
 
     def departures(self, history: History) -> Tensor:
         """[series, dates] the distance from the series' usual value.
@@ -46,23 +60,24 @@ class Variable(BaseModel):
             holds = np.array([*(self.label in members(label) for label in column.labels), False], np.float32)
             values = holds[np.nan_to_num(values, nan=-1).astype(int)]
         table = torch.from_numpy(values)
-        table = (table.clamp(min=CHEAPEST).log() if self.logged else table).index_select(1, torch.from_numpy(slot))
+        table = (table.where(table > 0, torch.nan).log() if self.logged else table).index_select(1, torch.from_numpy(slot))
         if (missing := table.isnan()).any():
             table = table.gather(1, (torch.arange(len(slot)) * ~missing).cummax(1).values)
             recent = table[:, : history.observed][:, -Rhythm.of(history.step).recent :].nanmean(1, keepdim=True)
             table = torch.where(missing & (torch.arange(len(slot)) >= history.observed), recent, table)
         # With no past, the horizon has nothing to be compared with, and the column has no effect.
-        table = (table - table[:, : history.observed].nanmean(1, keepdim=True)).nan_to_num_(0, 0, 0)
-        return (table / self.scale).clamp_(-FARTHEST, FARTHEST)[row]
+        usual = 0 if self.is_flag else table[:, : history.observed].nanmean(1, keepdim=True)
+        table = ((table - usual).nan_to_num_(0, 0, 0) / self.scale).clamp_(-FARTHEST, FARTHEST)
+        return table.clamp(-FAR, FAR).lerp_(table, FAR_SLOPE)[row]
 
     def terms(self, own: Tensor, neighbours: Tensor | None) -> Iterator[Tensor]:
+        """Each [series, dates], from the series' departures and their neighbours'."""
+        wide = torch.cat([own[:, :1].expand(-1, REACH), own, own[:, -1:].expand(-1, REACH)], 1)
         for form in self.forms:
-            if form in SHIFTS:
-                yield own[:, (torch.arange(own.shape[1]) - SHIFTS[form]).clamp(0, own.shape[1] - 1)]
-            elif form == "neighbours":
-                yield torch.zeros_like(own) if neighbours is None else neighbours
-            else:
-                yield own if form == "level" else own.clamp(max=0)
+            if form != NEIGHBOURS:
+                yield FORMS[form](lambda later: wide.narrow(1, REACH + later, own.shape[1]))
+            elif neighbours is not None:
+                yield neighbours
 
 
 def column_of(history: History, name: str) -> Column:
@@ -82,36 +97,46 @@ def label_shares(column: Column, observed: int) -> dict[str, float]:
     return {label: count / codes.size for label, count in sorted(counts.items(), key=lambda pair: -pair[1])}
 
 
+def flags(shares: dict[str, float]) -> list[str]:
+    """The labels that are common enough to be terms."""
+    return [label for label, share in list(shares.items())[:MOST_COMMON] if share >= COMMON]
+
+
 def variables(history: History, neighbourhoods: np.ndarray | None) -> Iterator[Variable]:
     """The known columns that have moved. The price counts even if it has not: its effect is then the prior's."""
-    lags: list[Form] = ["step before", "step after"]
-    lags = {Step.HOUR: [], Step.DAY: [*lags, "two steps before"]}.get(history.step, lags)
     for column in (column for column in history.columns if column.known):
-        # A column that neighbours share, such as a store's opening days, says nothing new about them.
-        apart = neighbourhoods is not None and len(set(zip(neighbourhoods, column.row, strict=True))) > len(
-            set(neighbourhoods)
-        )
         if column.kind != "numerical":
-            for label, share in list(label_shares(column, history.observed).items())[:MOST_COMMON]:
-                if COMMON <= share < 1:
-                    yield Variable(column=column.name, label=label, forms=["level"])
-            continue
-        values = np.ma.masked_invalid(column.dense(slice(history.observed)))
-        sign, is_price = history.signs.get(column.name, 0), column.name == history.price
-        if not is_price and not (values.max(1) > values.min(1)).filled(False).any():
-            continue
-        flag = bool(((values == 0) | (values == 1)).filled(True).all()) and not is_price
-        logged = not flag and bool(np.ma.filled(values.min() > 0 or (is_price and values.min() == 0), is_price))
-        scale = (
-            1
-            if flag or (is_price and logged)
-            else 2 * float(np.sqrt((np.ma.log(values) if logged else values).var(1).mean()))
-        )
-        forms: list[Form] = ["level"] if flag else ["level", "below usual"]
-        # A signed column acts on its own step only: a dip after a price cut would make a higher price sell more.
-        forms += [] if sign else lags
-        forms += ["neighbours"] if apart else []
-        yield Variable(column=column.name, logged=logged, scale=scale or 1, sign=sign, is_price=is_price, forms=forms)
+            for label in flags(label_shares(column, history.observed)):
+                yield Variable(column=column.name, label=label, is_flag=True, forms=["level"])
+        elif variable := _numerical(column, history):
+            # A column that neighbours share, such as a store's opening days, says nothing new about them.
+            if neighbourhoods is not None and _differs_within(column, history.observed, neighbourhoods):
+                variable.forms.append(NEIGHBOURS)
+            yield variable
+
+
+def _numerical(column: Column, history: History) -> Variable | None:
+    slots = np.unique(column.slot[: history.observed])
+    values = np.ma.masked_invalid(column.values[np.ix_(np.unique(column.row), slots[slots >= 0])], copy=False)
+    sign, is_price = history.signs.get(column.name, 0), column.name == history.price
+    if is_price and not (values < 0).filled(False).any():  # its slope is then an elasticity
+        return Variable(column=column.name, logged=True, sign=sign, is_price=True, forms=["level", "below usual"])
+    if not values.count() or not (values.max(1) > values.min(1)).filled(False).any():
+        return None
+    # A signed column acts on its own step only: a dip after a price cut would make a higher price sell more.
+    spreads = not sign and history.step is not Step.HOUR
+    if ((values == 0) | (values == 1)).filled(True).all():
+        return Variable(column=column.name, is_flag=True, sign=sign, forms=["level", *SPELL_FORMS * spreads])
+    logged = bool(values.min() > 0)
+    scale = SCALE * float(np.sqrt((np.ma.log(values) if logged else values).astype(float).var(1).mean()))
+    forms = ["level", "below usual", *["step before", "step after"] * spreads]
+    return Variable(column=column.name, logged=logged, scale=scale or 1, sign=sign, forms=forms)
+
+
+def _differs_within(column: Column, observed: int, neighbourhoods: np.ndarray) -> bool:
+    order = neighbourhoods.argsort()
+    values, together = np.nan_to_num(column.dense(slice(observed))[order]), np.diff(neighbourhoods[order]) == 0
+    return bool((values[1:] != values[:-1]).any(1)[together].any())
 
 
 def calendar_terms(dates: pd.DatetimeIndex, step: Step) -> Tensor:
