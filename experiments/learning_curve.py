@@ -1,25 +1,26 @@
-"""Does the training budget stop too early? Scores at a quarter of it and at four times it, on tuning windows.
+"""Does the training budget stop too early? Scores from none of it to four times it, on tuning windows.
 
 python experiments/learning_curve.py --data DIR
 """
 
 import common
 import pandas as pd
-from ablation import ORIGINS
 
-from gnban_rdl.forecasters.gnban.training.plans import step_budget
+from gnban_rdl.forecasters.gnban.default.preparing import as_read
+from gnban_rdl.forecasters.gnban.default.tuning import step_budget
 from gnban_rdl.forecasters.protocol import Options
 
-SHARES = (0.25, 1, 4)
+ORIGINS = {"m5": "2016-01-31", "favorita": "2017-06-12", "rossmann": "2015-02-13"}
+SHARES = (0, 0.25, 1, 4)
 
 
 def main() -> None:
     args = common.parser(__doc__).parse_args()
     rows = []
-    for task, origins in ORIGINS.items():
+    for task, day in ORIGINS.items():
         spec, panel = common.load(task, args.data)
-        origin = pd.Timestamp(origins[-1])
-        budget = step_budget(common.run(spec, panel, Options("mean"), origin).history)
+        origin = pd.Timestamp(day)
+        budget = step_budget(as_read(common.run(spec, panel, Options("mean"), origin).history).target.size)
         row = {"set": task, "budget, steps": str(budget)}
         for share in SHARES:
             options = Options(device=args.device, settings={"steps": round(share * budget)})

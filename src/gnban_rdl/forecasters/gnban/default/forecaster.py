@@ -20,6 +20,7 @@ from gnban_rdl.forecasters.gnban.default.settings import DefaultSettings
 from gnban_rdl.forecasters.gnban.default.tuning import fine_tune, step_budget
 from gnban_rdl.forecasters.gnban.default.weights import read_weights
 from gnban_rdl.forecasters.gnban.default.windows import layout
+from gnban_rdl.forecasters.gnban.training.order import rank_series
 from gnban_rdl.forecasters.gnban.training.warm import earlier_model
 from gnban_rdl.forecasters.protocol import QUANTILES, Options, Prediction
 from gnban_rdl.runtime.devices import choose_device, reuse_freed_memory
@@ -99,10 +100,6 @@ class Pretrained:
 
 
 def _sample(history: History) -> np.ndarray:
-    """Series of all sizes, in an order that follows from their sales, so that renaming them changes nothing."""
-    weights = np.random.default_rng(0).random(history.observed, np.float32)
-    ranks = np.concatenate(
-        [(np.fmax(part, -1) * weights).sum(1) for part in np.array_split(history.target, 1 + len(history) // 1024)]
-    )
+    """Series of all sizes, evenly spread over their order by sales."""
     count = min(len(history), max(1, SAMPLE_CELLS // history.observed))
-    return ranks.argsort(kind="stable")[np.linspace(0, len(history) - 1, count).round().astype(int)]
+    return rank_series(history)[np.linspace(0, len(history) - 1, count).round().astype(int)]

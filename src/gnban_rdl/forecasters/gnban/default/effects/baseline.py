@@ -27,7 +27,9 @@ class Sales(NamedTuple):
 
 class Baseline:
     def __init__(self, step: Step, observed: int) -> None:
-        self.block, self.span = (max(step.within(days), min(FEWEST_STEPS, step.year)) for days in (BLOCK_DAYS, LOCAL_DAYS))
+        self.block, self.span = (
+            max(step.within(days), min(FEWEST_STEPS, step.year)) for days in (BLOCK_DAYS, LOCAL_DAYS)
+        )
         self.cycle = step.cycle if observed >= 3 * step.cycle else 1
 
     def by_block(self, values: Tensor) -> Tensor:
@@ -69,7 +71,9 @@ def dispersion(units: Tensor, expected: Tensor) -> Tensor:
 def evenness(expected: Tensor) -> Tensor:
     """[rows, 1] the share of the time since their launch over which the sales are spread: a twelfth for one month's."""
     steps = expected.shape[1] - (expected > 0).float().argmax(1, keepdim=True)
-    return (expected.sum(1, keepdim=True).square() / (steps * expected.square().sum(1, keepdim=True) + TINY)).clamp(min=0.01)
+    return (expected.sum(1, keepdim=True).square() / (steps * expected.square().sum(1, keepdim=True) + TINY)).clamp(
+        min=0.01
+    )
 
 
 def _folded(values: Tensor, length: int) -> Tensor:

@@ -60,7 +60,9 @@ class Variable(BaseModel):
             holds = np.array([*(self.label in members(label) for label in column.labels), False], np.float32)
             values = holds[np.nan_to_num(values, nan=-1).astype(int)]
         table = torch.from_numpy(values)
-        table = (table.where(table > 0, torch.nan).log() if self.logged else table).index_select(1, torch.from_numpy(slot))
+        table = (table.where(table > 0, torch.nan).log() if self.logged else table).index_select(
+            1, torch.from_numpy(slot)
+        )
         if (missing := table.isnan()).any():
             table = table.gather(1, (torch.arange(len(slot)) * ~missing).cummax(1).values)
             recent = table[:, : history.observed][:, -Rhythm.of(history.step).recent :].nanmean(1, keepdim=True)
