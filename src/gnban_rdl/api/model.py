@@ -30,6 +30,7 @@ from gnban_rdl.scoring.outcome import Scenario
 from gnban_rdl.storage.model_folder import read_model, write_model
 
 SAVED_OPTIONS = ("model", "recipe", "seed", "start", "settings")
+FORMAT_1_READING = {"as_is": ["gap"]}  # such a model learnt that a day without rows is a zero
 
 
 @dataclass(repr=False)
@@ -83,7 +84,7 @@ class Model:
         record, arrays = read_model(Path(folder))
         options = Options(**record["options"], device=device, format=record["format"])
         forecaster = forecaster_class(options).restore(options, record["state"], arrays)
-        spec = TaskSpec.model_validate(record["task"])
+        spec = TaskSpec.model_validate(record["task"] | (FORMAT_1_READING if options.format == 1 else {}))
         return cls(spec, options, forecaster, record["plugin"], data, future, record.get("profile"), (record, arrays))
 
     def write(self, folder: Path) -> None:
