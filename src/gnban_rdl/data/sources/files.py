@@ -4,6 +4,7 @@ import glob
 import lzma
 import re
 import shutil
+import struct
 import tempfile
 import zipfile
 import zlib
@@ -31,6 +32,7 @@ COMPRESSED = (".gz", ".7z", ".zip")
 NOT_DATA = (".", "_", "~$")  # how the names of checksums, markers and Excel's locks start
 WORKBOOK_SIGNATURES = (b"PK", b"\xd0\xcf")
 HEAD_BYTES = 16
+DAMAGE = (zipfile.BadZipFile, shutil.ReadError, lzma.LZMAError, zlib.error, struct.error, EOFError)
 
 
 def task_files(spec: TaskSpec, folder: Path, frames: Collection[str]) -> dict[str, Path]:
@@ -109,14 +111,13 @@ def unpacked(path: Path, scratch: Path) -> Path:
     import py7zr
 
     folder = Path(tempfile.mkdtemp(dir=scratch))
-    damage = (py7zr.exceptions.ArchiveError, zipfile.BadZipFile, shutil.ReadError, lzma.LZMAError, zlib.error, EOFError)
     try:
         if path.suffix.lower() == ".zip":
             shutil.unpack_archive(path, folder, "zip")
         else:
             with py7zr.SevenZipFile(path) as archive:
                 archive.extractall(folder)
-    except damage as error:
+    except (py7zr.exceptions.ArchiveError, *DAMAGE) as error:
         raise GnbanError(f"{path} is cut off or damaged: fetch it again.") from error
     except (RuntimeError, py7zr.exceptions.PasswordRequired) as error:
         raise GnbanError(f"{path} needs a password or another program: unpack it first.") from error
