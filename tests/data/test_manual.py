@@ -61,9 +61,11 @@ def test_the_shop_example_sums_till_lines_and_joins_three_tables(example):
     assert [holiday.labels[int(code)] for code in holiday.dense()[0]] == ["none", "Fair", *["none"] * 6]
 
 
-def test_the_sql_example_turns_months_into_rows(example):
-    panel = example("monthly.yaml", sheet="item,2024-01,2024-02,2024-03\na,1,2,3\n")
-    assert (panel.step, panel.target.tolist()) == ("month", [[1, 2, 3]])
+def test_the_sql_example_leaves_out_cancelled_orders(example):
+    panel = example(
+        "orders.yaml", orders="item,month,units,status\na,2024-01,1,paid\na,2024-02,2,paid\na,2024-02,9,cancelled\n"
+    )
+    assert (panel.step, panel.target.tolist()) == ("month", [[1, 2]])
 
 
 def test_the_relbench_example_follows_a_foreign_key(example, tmp_path):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gnban_rdl.data.columns import Columns, Placement, is_numerical, used
 from gnban_rdl.data.grid import Grid
+from gnban_rdl.data.health.feeds import from_first
 from gnban_rdl.data.health.repeats import Lines, without_repeats
 from gnban_rdl.data.health.spellings import check_ids
 from gnban_rdl.data.health.strays import stray_rows, subtotals
@@ -97,20 +98,21 @@ def _target(
     target = np.ascontiguousarray(grid.numbers(amounts, "sum")[:, : timeline.observed])
     for series, first, run in zip(grid.row, grid.slot, runs, strict=False):
         cells = target[series, first : first + len(run)]
-        cells[:] = np.where(np.isnan(cells), run, cells + np.nan_to_num(run))
+        cells[:] = run if np.isnan(cells).all() else np.where(np.isnan(cells), run, cells + np.nan_to_num(run))
         grid.filled[series, first : first + len(run)] = True
 
     step = timeline.clock.step.noun
     if returns := np.count_nonzero(target < 0):
         notes.append(f"Returns outweigh sales in {returns:,} series-{step}s, which count as zero.")
         np.maximum(target, 0, out=target)
-    begun = np.logical_or.accumulate(~np.isnan(target), axis=1)
+    known = ~np.isnan(target)
+    begun = from_first(known)
     if new := np.count_nonzero(~begun[:, -1]):
         notes.append(f"{new:,} series have no target yet, and count as new.")
     gaps = begun > grid.filled[:, : timeline.observed]
     if count := np.count_nonzero(gaps):
         notes.append(f"{count:,} series-{step}s after a series' first row have no row, and count as {spec.missing}.")
-    if empty := np.count_nonzero(begun) - count - np.count_nonzero(~np.isnan(target)):
+    if empty := np.count_nonzero(begun) - count - np.count_nonzero(known):
         notes.append(f"{empty:,} series-{step}s have an empty target, and count as unknown.")
     if spec.missing == "zero":
         target[gaps] = 0

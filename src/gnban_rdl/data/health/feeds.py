@@ -62,7 +62,7 @@ def read_feeds(
     selling = by_store(store, len(names), target, lambda block: (block > 0).sum(0, np.int32))
     units = by_store(store, len(names), target, lambda block: np.fmax(block, 0).sum(0))
     known = by_store(store, len(names), target, lambda block: ~np.isnan(block).all(0))
-    units[~np.logical_or.accumulate(known, axis=1) | ((rows > 0) & ~known)] = np.nan
+    units[~from_first(known) | ((rows > 0) & ~known)] = np.nan
 
     codes = pd.Series("" if countries is None else countries, range(len(store)))
     own = codes.groupby(store).first().where(codes.groupby(store).nunique() == 1, "").tolist()
@@ -86,6 +86,14 @@ def blocks(rows: np.ndarray, steps: int) -> Iterator[np.ndarray]:
     """The rows, as many at a time as keep the work on them in the processor's cache."""
     size = max(1, BLOCK_CELLS // max(1, steps))
     return (rows[first : first + size] for first in range(0, len(rows), size))
+
+
+def from_first(marked: np.ndarray) -> np.ndarray:
+    """In each row, the steps from its first mark on."""
+    steps = marked.shape[1]
+    return (
+        np.arange(steps, dtype=np.int32) >= np.where(marked.any(1), marked.argmax(1), steps).astype(np.int32)[:, None]
+    )
 
 
 def runs(marked: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gnban_rdl.data.findings import MAX_EXAMPLES, Finding
-from gnban_rdl.data.health.feeds import TABLE, Feeds, blocks, covered, runs
+from gnban_rdl.data.health.feeds import TABLE, Feeds, blocks, covered, from_first, runs
 from gnban_rdl.data.step import Step
 
 BY_CHANCE = 1e-4  # a silence is a gap if chance would give it less often than this
@@ -31,13 +31,13 @@ def find_gaps(feeds: Feeds, expected: np.ndarray, dates: pd.DatetimeIndex, step:
     """`expected`, [feeds, observed], is where a feed may well be silent: it is closed, or often is."""
     silent = (feeds.rows == 0) & (feeds.units == 0)
     # A feed that has not arrived is often written as rows of zeros.
-    silent |= np.logical_and.accumulate(feeds.units[:, ::-1] == 0, axis=1)[:, ::-1]
+    silent |= _trailing(feeds.units == 0)
     odd, unknown = silent & ~expected, np.zeros_like(silent)
     by_chance = min(BY_CHANCE, FALSE_GAPS / max(1, np.count_nonzero(feeds.units > 0)))
     for block in blocks(np.flatnonzero(odd.any(1)), odd.shape[1]):
         unknown[block] = _plain(feeds, block, silent[block], odd[block], step, by_chance)
     unknown[:TABLE] &= ~unknown[TABLE]
-    late = unknown & np.logical_and.accumulate(silent[:, ::-1], axis=1)[:, ::-1]
+    late = unknown & _trailing(silent)
     kinds = {"gap": unknown & ~late & feeds.absent_is_zero, "late_feed": late}
     kinds = {kind: marks for kind, marks in kinds.items() if kind not in feeds.as_is and marks.any()}
     unknown = np.any([np.zeros_like(silent), *kinds.values()], axis=0)
@@ -76,6 +76,10 @@ def _plain(
     plain &= (end < observed) | (end - first <= step.within(LATE_DAYS))
     plain &= 2 * total(odd & _a_year_apart(silent, step.year)) < length
     return odd & covered(odd.shape, row[plain], first[plain], end[plain])
+
+
+def _trailing(marked: np.ndarray) -> np.ndarray:
+    return ~from_first(~marked[:, ::-1])[:, ::-1]
 
 
 def _log_chance_of_zero(mean: np.ndarray, variance: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gnban_rdl.data.column import Column
-from gnban_rdl.data.health.feeds import Feeds
+from gnban_rdl.data.health.feeds import Feeds, from_first
 from gnban_rdl.data.step import Step
 
 RECENT_YEARS = 2
@@ -14,7 +14,9 @@ MIN_EXPECTED_SALES = 30  # steps with a sale that a flag's steps should have had
 TRICKLE = 0.001  # of those
 NAMES = {0: r"(?:(?:is|store|shop)[ _-]?)?open", 1: r"(?:(?:is|store|shop)[ _-]?)?closed"}
 QUIET_DAYS = 91
-MIN_MISSED_SALES = 5
+MIN_MISSED_SALES = 5  # steps with a sale that it should have had since its last
+MIN_RATE_DAYS = 21
+WEEKEND_DAYS = 3
 
 
 def closing_flags(columns: tuple[Column, ...], target: np.ndarray, feeds: Feeds | None, step: Step) -> dict[str, int]:
@@ -26,7 +28,7 @@ def closing_flags(columns: tuple[Column, ...], target: np.ndarray, feeds: Feeds 
     sold, counted = target[:, steps] > 0, ~np.isnan(target[:, steps])
     if feeds:  # a store that is closed often sends no rows
         counted |= ((feeds.rows == 0) & (feeds.units == 0))[feeds.store, steps]
-    counted &= np.arange(sold.shape[1]) >= np.where(sold.any(1), sold.argmax(1), sold.shape[1])[:, None]
+    counted &= from_first(sold)
     found = {}
     for flag in flags:
         under = [counted & flag.equals(value, steps) for value in (0, 1)]
@@ -69,10 +71,10 @@ def dropped(columns: tuple[Column, ...], target: np.ndarray, feeds: Feeds | None
     series, first = np.flatnonzero(unplanned), max(0, observed - step.year)
     sold = target[series, first:] > 0
     quiet = np.where(sold.any(1), sold[:, ::-1].argmax(1), sold.shape[1])
-    rate = sold.sum(1) / (sold.shape[1] - quiet - sold.argmax(1)).clip(step.within(QUIET_DAYS) // 4 + 1)
+    rate = sold.sum(1) / (sold.shape[1] - quiet - sold.argmax(1)).clip(step.within(MIN_RATE_DAYS))
     stopped = (quiet >= step.within(QUIET_DAYS)) | ((quiet * rate >= MIN_MISSED_SALES) & (quiet > 1))
     stopped &= ~np.isnan(target[series]).all(1)  # one that has never had a row is new
     if feeds:
-        stopped &= ~feeds.unknown[feeds.store[series], -step.within(3) :].any(1)
+        stopped &= ~feeds.unknown[feeds.store[series], -step.within(WEEKEND_DAYS) :].any(1)  # or its feed is only late
     unplanned[series] = stopped
     return unplanned

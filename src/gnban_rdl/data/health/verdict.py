@@ -7,7 +7,7 @@ import pandas as pd
 
 from gnban_rdl.data.findings import Finding
 from gnban_rdl.data.health.closures import closures
-from gnban_rdl.data.health.feeds import TABLE, Feeds, by_store
+from gnban_rdl.data.health.feeds import TABLE, Feeds, by_store, from_first
 from gnban_rdl.data.health.gaps import find_gaps
 from gnban_rdl.data.health.partial import find_partial
 from gnban_rdl.data.step import Step
@@ -43,8 +43,7 @@ def with_unknown(feeds: Feeds, target: np.ndarray, unknown: np.ndarray) -> np.nd
     now, before = unknown[:, changed][feeds.store], feeds.unknown[:, changed][feeds.store]
     zero = before & ~now & (feeds.absent_is_zero | (feeds.rows[:, changed] > 0)[feeds.store])
     if zero.any():
-        known = ~np.isnan(target)
-        zero &= changed > np.where(known.any(1), known.argmax(1), target.shape[1])[:, None]
+        zero &= from_first(~np.isnan(target))[:, changed]
     target = target.copy()
     target[:, changed] = np.select([now, zero], [np.nan, 0], target[:, changed])
     return target
@@ -55,7 +54,7 @@ def _all_closed(feeds: Feeds, planned: np.ndarray | None, target: np.ndarray) ->
     if planned is None:
         return np.zeros_like(feeds.unknown)
     planned = planned[:, : target.shape[1]]
-    begun = np.logical_or.accumulate(~np.isnan(target), axis=1)
+    begun = from_first(~np.isnan(target))
 
     def some(cells: np.ndarray) -> np.ndarray:
         return by_store(feeds.store, len(feeds.names), cells, lambda block: block.any(0))
