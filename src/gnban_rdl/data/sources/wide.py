@@ -7,7 +7,7 @@ import pandas as pd
 
 from gnban_rdl.data.parsing.dates import look_like_dates
 from gnban_rdl.data.parsing.totals import TOTAL
-from gnban_rdl.data.sources.sql import literal, quoted
+from gnban_rdl.data.sources.sql import quoted
 from gnban_rdl.data.spec import TaskSpec
 
 
@@ -35,7 +35,6 @@ def as_rows(connection: duckdb.DuckDBPyConnection, spec: TaskSpec, name: str) ->
         if column not in dated and not re.search(rf"\b(?:{TOTAL})\b", column, re.IGNORECASE)
     ]
     cast = "::text" if any(kind.id == "varchar" for kind in dated.values()) else "::double"
-    cells = f"[{', '.join(quoted(column) + cast for column in dated)}]"
-    dates = f"[{', '.join(map(literal, dated))}]"
-    unnested = [f"unnest({dates}) as {quoted(time)}", f"unnest({cells}) as {quoted(value)}"]
-    return relation.project(", ".join(others + unnested)).filter(f"{quoted(value)} is not null")
+    columns = ", ".join([*others, *(f"{quoted(column)}{cast} as {quoted(column)}" for column in dated)])
+    cells = f"{quoted(value)} for {quoted(time)} in ({', '.join(map(quoted, dated))})"
+    return connection.sql(f"from (select {columns} from {quoted(name)}) unpivot ({cells})")
