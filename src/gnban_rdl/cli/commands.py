@@ -10,12 +10,12 @@ from typing import Any
 from gnban_rdl.errors import GnbanError, GnbanWarning
 
 INTERRUPTED = 128 + signal.SIGINT
-OBJECTS_BETWEEN_COLLECTIONS = 50_000
+COLLECTION_THRESHOLDS = (50_000, 100)  # new objects between looks at the young, and such looks between deeper ones
 
 
 def main() -> None:
     # Most objects here come from imports and live to the end, so searching them for garbage only takes time.
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*COLLECTION_THRESHOLDS)
     atexit.register(gc.freeze)
     pressed = []
 
