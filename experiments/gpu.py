@@ -49,7 +49,7 @@ def measure(history: History, options: Options) -> tuple[dict[str, str], bool]:
         "predict, series/s": f"{predict_rate:,.0f}",
         "CPU against GPU": f"{difference:.1e}",
     }
-    return row, difference < TOLERANCE[options.recipe]
+    return row, bool(difference < TOLERANCE[options.recipe])
 
 
 def main() -> None:

@@ -57,6 +57,16 @@ def test_model_of_a_small_table_gives_the_forecast_that_it_gave_when_written(rec
     np.testing.assert_allclose(forecast[expected.columns], expected, rtol=1e-3, atol=1e-3)
 
 
+def test_days_without_rows_are_still_the_zeros_that_it_was_trained_on():
+    sales = pd.read_parquet(STORED / "day" / "sales.parquet")
+    gap = sales["date"].between("2024-03-04", "2024-03-08")
+    zeros = sales.assign(units=sales["units"].mask(gap, 0))
+    with_gap, with_zeros = (
+        gnban_rdl.predict(STORED / "day" / "default-gnban", table) for table in (sales[~gap], zeros)
+    )
+    np.testing.assert_allclose(with_gap["level"], with_zeros["level"], rtol=0.03)
+
+
 def test_opening_a_default_model_says_once_that_a_new_fit_is_better():
     with pytest.warns(GnbanWarning) as caught:
         assert_forecasts_as_stored("month/default-gnban")
@@ -75,5 +85,5 @@ def test_warm_start_from_a_paper_model_goes_on_from_its_network():
     folder, sales = STORED / "day" / "paper-gnban", pd.read_parquet(STORED / "day" / "sales.parquet")
     options = {"recipe": "paper", "settings": {"learning_rate": 1e-9}, "device": "cpu"}
     warm = gnban_rdl.fit(gnban_rdl.Model.load(folder).spec, sales, warm_start=folder, **options)
-    expected = pd.read_csv(folder / "expected.csv")["forecast"]
+    expected = pd.read_csv(folder / "expected.csv")["forecast"] * sales.loc[sales["units"].isna(), "trading"].to_numpy()
     np.testing.assert_allclose(gnban_rdl.predict(warm)["forecast"], expected, rtol=1e-3)
