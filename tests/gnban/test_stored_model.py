@@ -58,13 +58,13 @@ def test_model_of_a_small_table_gives_the_forecast_that_it_gave_when_written(rec
 
 
 def test_days_without_rows_are_still_the_zeros_that_it_was_trained_on():
-    sales = pd.read_parquet(STORED / "day" / "sales.parquet")
+    sales = pd.read_parquet(STORED / "day" / "sales.parquet").assign(trading=1)
     gap = sales["date"].between("2024-03-04", "2024-03-08")
     zeros = sales.assign(units=sales["units"].mask(gap, 0))
     with_gap, with_zeros = (
         gnban_rdl.predict(STORED / "day" / "default-gnban", table) for table in (sales[~gap], zeros)
     )
-    np.testing.assert_allclose(with_gap["level"], with_zeros["level"], rtol=0.03)
+    np.testing.assert_allclose(with_gap["level"], with_zeros["level"], rtol=1e-6)
 
 
 def test_opening_a_default_model_says_once_that_a_new_fit_is_better():

@@ -43,8 +43,3 @@ def forecaster_class(options: "Options") -> "type[Forecaster]":
     if not is_gnban(options.model):
         return resolve_name(MODELS[options.model])
     return resolve_name(RETIRED.get((options.recipe, options.format), RECIPES[options.recipe]))
-
-
-def model_class(name: str) -> "type[Forecaster]":
-    check_model(name)
-    return resolve_name(MODELS[name])
