@@ -170,7 +170,7 @@ class History(Panel):
         findings = _without(self.findings, "ended")
         if count := int(history._dropped.sum()):
             examples = self.keys[history._dropped].head(MAX_EXAMPLES).astype(str).agg(" ".join, axis=1)
-            problem = f"{count:,} series stopped selling, and lack future values that the others have"
+            problem = f"{count:,} series have not sold lately, and lack future values that the others have"
             findings += (Finding("ended", count, problem, "their forecast is zero", tuple(examples)),)
         return replace(history, findings=findings)
 

@@ -17,10 +17,15 @@ def without_gaps(spec: TaskSpec, panel: Panel, grid: Grid, own: set[str], seen: 
     columns, findings = [], list(panel.findings)
     for column in panel.columns:
         has_gaps = any(column is other for other in gapped)
-        if column.name in closing:
+        if column.name in closing and "closures" not in spec.as_is:
             if has_gaps:  # carried forward from a closed Sunday, the flag would hide a feed that is late
                 column.values[:, : panel.observed][rowless] = 1 - closing[column.name]
-        elif column.known and "sold_only" not in spec.as_is and (guarded := guard(panel, column, seen)):
+        elif (
+            column.known
+            and column.name not in closing
+            and "sold_only" not in spec.as_is
+            and (guarded := guard(panel, column, seen))
+        ):
             column, finding = guarded
             findings += [finding] if finding else []
         elif has_gaps:
