@@ -22,6 +22,7 @@ def tables():
         ),
         "shops": pd.DataFrame({"store": [1, 2], "opened": dates[:2], "area #: m2": [50, 60]}),
         "calendar": pd.DataFrame({"date": dates, "holiday": [1, 0, 0, 0]}),
+        "notes": pd.DataFrame({"note": ["made on Monday", "by us"]}),
         "staff": pd.DataFrame({"name": ["a", "b"], "role": "till"}),
     }
 

@@ -37,6 +37,7 @@ def run(folder, sql):
         "copy (select 1) to 'new.csv'",
         "attach '{shop}/new.duckdb'",
         "attach 'task://2/raw.duckdb' as again; create table again.extra as select 1",
+        "set secret_directory = '{shop}'; create persistent secret kept (type http)",
         "export database '{shop}'",
         "set enable_external_access = true",
         "reset disabled_filesystems",
@@ -76,3 +77,10 @@ def test_sql_reads_no_file_that_the_task_does_not_name(shop):
 def test_a_column_that_sql_lacks_is_named(shop):
     with pytest.raises(GnbanError, match="needs a column 'qty'"):
         run(shop, "create view sales as select item, date, qty from raw")
+
+
+def test_the_rows_that_a_duckdb_file_still_has_in_its_log_are_read(shop):
+    with duckdb.connect(shop / "raw.duckdb") as connection:
+        connection.execute("pragma disable_checkpoint_on_shutdown; insert into stored values ('a', '2024-01-03', 7)")
+    assert (shop / "raw.duckdb.wal").exists()
+    assert run(shop, "create view sales as from stored").target.tolist() == [[3, 5, 7]]

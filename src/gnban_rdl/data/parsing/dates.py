@@ -33,10 +33,11 @@ TIME_OF_DAY = r"(?:T|,?\s+)(\d{1,2}):\d{2}(.*)$"
 MINUTES = r"([\sT]\d{1,2}):\d{2}(?::\d{2})?(?:[.,]\d+)?"
 ZONED = r".*\d:\d{2}(?:\.\d+)? ?(?:Z|UTC|[+-]\d{2}(?::?\d{2})?)"
 
-SERIAL = r"[2-7][0-9]{4}(?:[.,][0-9]+)?"  # a spreadsheet's count of days, from 1954 to 2119
+SERIAL = r"[3-6][0-9]{4}(?:[.,][0-9]+)?"  # a spreadsheet's count of days, from 1982; 24031 is a year and its day
 SERIAL_OF_1970 = 25_569
 HOURS_A_DAY, SECONDS_AN_HOUR = 24, 3_600
 MAX_TWO_DIGIT_YEARS = 20
+PERIODS_A_YEAR = 13
 
 
 class AmbiguousDates(GnbanError):
@@ -108,6 +109,9 @@ def _dates(text: pd.Series, spec: TaskSpec, where: str) -> pd.DatetimeIndex:
         readings = {spec.date_format: given, ISO: iso}
     else:
         readings = {form: _read(dashed, form) for form in FORMATS}
+        last_week = max(readings[BARE_WEEK].dropna().isocalendar().week, default=0)
+        if last_week == PERIODS_A_YEAR and spec.step != Step.WEEK:
+            del readings[BARE_WEEK]  # they may as well be periods of four weeks
     whole = {form: dates for form, dates in readings.items() if not dates.hasnans}
     if not whole:
         stray = min(text[min(readings.values(), key=lambda dates: dates.isna().sum()).isna()])
@@ -134,7 +138,7 @@ def _likely(readings: dict[str, pd.DatetimeIndex], text: pd.Series, spec: TaskSp
         if np.ptp(readings[MONTH].year) or not text.str.isdigit().all():
             del readings[BARE_WEEK]
         elif spec.step:
-            del readings[BARE_WEEK if Step(spec.step).months else MONTH]
+            del readings[BARE_WEEK if spec.step.months else MONTH]
     # Days mistaken for two-digit years are spread over decades.
     near = {f: dates for f, dates in readings.items() if "%y" not in f or np.ptp(dates.year) < MAX_TWO_DIGIT_YEARS}
     return near or readings

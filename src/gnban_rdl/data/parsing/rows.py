@@ -27,6 +27,7 @@ from gnban_rdl.errors import GnbanError
 BATCH_ROWS = 1 << 20
 WIDE_BATCH_ROWS = 1 << 11
 MAX_COLUMNS = 200
+LONGEST_LISTED = 80  # characters of a name in a message
 
 
 @dataclass
@@ -55,7 +56,7 @@ class Rows:
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:
-    texts = [" ".join(str(name).split()) for name in names]
+    texts = [" ".join(str(name).split())[:LONGEST_LISTED] for name in names]
     return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 

@@ -52,8 +52,8 @@ def opening_spec(entries: Entries, views: dict[str, str], wide: str | None = Non
     tables = {name: {} if name in views else entry for name, entry in entries.items()}
     sources = {RAW + name: entries[name] for name in views}
     time, target = (TIME, TARGET) if wide else ("(time)", "(target)")
-    keys = {"tables": tables, "sources": sources, "sql": "\n".join(views.values()), "sales": wide or min(entries)}
-    return table_spec(None, "(id)", time, target, 1, decimal=".", **keys)
+    sql, sales = "\n".join(views.values()), wide or min(entries)
+    return table_spec(None, [], time, target, 1, decimal=".", tables=tables, sources=sources, sql=sql, sales=sales)
 
 
 def _date_by_calendars(seen: Glance, columns: dict[str, list[str]], spec: TaskSpec) -> None:

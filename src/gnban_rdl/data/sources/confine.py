@@ -43,6 +43,7 @@ def confined(spec: TaskSpec, data: Any) -> tuple[TaskSpec, Any]:
 def relocated(spec: TaskSpec, data: Any) -> tuple[TaskSpec, Any]:
     """The task with its tables where a database's URL or a task file says, and None. Other `data` changes nothing."""
     stored = [name for name, entry in (spec.sources | spec.tables).items() if entry.file or entry.url]
+    update: dict[str, Any]
     if is_url(data):
         try:
             place = File.model_validate(checked(data)).model_dump(include={"file", "url"})

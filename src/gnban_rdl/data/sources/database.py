@@ -11,7 +11,6 @@ import pyarrow as pa
 
 from gnban_rdl.data.sources.books import chosen
 from gnban_rdl.data.sources.files import parquet_schema
-from gnban_rdl.data.sources.files import task_files as task_files
 from gnban_rdl.data.sources.frames import as_arrow
 from gnban_rdl.data.sources.readonly import ROOT, TaskFiles
 from gnban_rdl.data.sources.refusals import may_be_mended, one_line
@@ -26,10 +25,13 @@ from gnban_rdl.errors import GnbanError
 Result = TypeVar("Result")
 
 ERRORS = (duckdb.Error, pa.ArrowException, OSError, UnicodeError)  # a stream raises DuckDB's as Arrow's
-SETTINGS = {"temp_directory": "", "autoinstall_known_extensions": False, "enable_external_file_cache": False}
-# After this, SQL can read the task's files and nothing else, and can write nothing.
-SEAL = f"""set allowed_directories = ['{ROOT}']; set python_enable_replacements = false;
-    set enable_external_access = false; set disabled_filesystems = 'LocalFileSystem'"""
+SETTINGS: dict[str, Any] = {
+    "temp_directory": "",
+    "autoinstall_known_extensions": False,
+    "enable_external_file_cache": False,
+}
+ONLY_THE_TASKS_FILES = f"set allowed_directories = ['{ROOT}']; set enable_external_access = false"
+SPILL_PAST = "2GB"  # which leaves the memory to the panel
 
 
 class Database:
@@ -81,7 +83,8 @@ class Database:
         self.files = TaskFiles()
         self.opened = connection = duckdb.connect(config=SETTINGS)
         connection.register_filesystem(self.files)
-        connection.execute(f"set enable_progress_bar = false; set timezone = {literal(self.spec.timezone or 'UTC')}")
+        connection.execute("set enable_progress_bar = false; set python_enable_replacements = false")
+        connection.execute(f"set timezone = {literal(self.spec.timezone or 'UTC')}")
         for name, entry in (self.spec.sources | self.spec.tables).items():
             table = self.tables.get(name)
             if isinstance(table, Staged):
@@ -92,9 +95,12 @@ class Database:
             elif entry.if_absent:
                 columns = ", ".join(f"{quoted(column)} text" for column in entry.if_absent)
                 connection.execute(f"create table {quoted(name)} ({columns})")
-        connection.execute(SEAL)
-        if self.spec.sql:
+        if self.spec.sql:  # it could write wherever DuckDB can spill, so it gets no disk at all
+            connection.execute(f"{ONLY_THE_TASKS_FILES}; set disabled_filesystems = 'LocalFileSystem'")
             connection.execute(self.spec.sql).fetchall()
+        else:
+            spill = f"set temp_directory = {literal(self.scratch / 'spill')}; set memory_limit = '{SPILL_PAST}'"
+            connection.execute(f"{spill}; {ONLY_THE_TASKS_FILES}")
         return connection
 
     def _scan(self, connection: duckdb.DuckDBPyConnection, name: str, table: Staged, inner: str | None) -> str:
@@ -106,8 +112,9 @@ class Database:
         addresses, first = [self._offer(table, place) for place in table.files], next(iter(table.files.values()))
         if table.format == "parquet":
             return parquet_scan(addresses, self._columns(parquet_schema(first)))
+        tables = duckdb_tables(first)  # this also refuses a file that another program is writing
         connection.execute(f"attach if not exists {literal(addresses[0])} as {quoted(str(first))} (read_only)")
-        parts = inner.split(".") if inner else [chosen(duckdb_tables(first), None, name, first)]
+        parts = inner.split(".") if inner else [chosen(tables, None, name, first)]
         return f"from {'.'.join(map(quoted, [str(first), *parts]))}"
 
     def _offer(self, table: Staged, place: str) -> str:
@@ -164,7 +171,8 @@ def connect(
 
 def duckdb_tables(path: Path) -> list[str]:
     try:
-        with duckdb.connect(path, read_only=True, config=SETTINGS) as connection:
+        with duckdb.connect(config=SETTINGS) as connection:
+            connection.execute(f"attach {literal(path)} as file (read_only); use file")
             return [name for (name,) in connection.execute("show tables").fetchall()]
     except duckdb.Error as error:
         raise GnbanError(one_line(str(error), [path])) from error

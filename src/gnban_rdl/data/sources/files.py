@@ -76,8 +76,8 @@ def is_table(path: Path) -> bool:
     files = members(path)
     if not files or not path.is_dir():
         return bool(files)
-    kinds = {format_of(file) for file in files}
-    return kinds == {"parquet"} and len({frozenset(parquet_schema(file).names) for file in files}) == 1
+    are_parquet = all(format_of(file) == "parquet" for file in files)
+    return are_parquet and len({frozenset(parquet_schema(file).names) for file in files}) == 1
 
 
 def parquet_schema(path: Path) -> pa.Schema:
@@ -91,8 +91,11 @@ def parquet_schema(path: Path) -> pa.Schema:
 
 def format_of(path: Path) -> Format:
     """A file's first bytes decide, and its name only where they are damaged."""
-    with path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
+    try:
+        with path.open("rb") as file:
+            head = file.read(HEAD_BYTES)
+    except OSError as error:
+        raise GnbanError(f"Cannot read {path}: {error.strerror}.") from error
     signed = (kind for kind, signature in SIGNATURES.items() if re.match(signature, head, re.DOTALL))
     named: Format = next((kind for kind, suffixes in SUFFIXES.items() if path.suffix.lower() in suffixes), "text")
     is_misnamed = named == "workbook" and not head.startswith(WORKBOOK_SIGNATURES)  # systems export text as .xls

@@ -22,10 +22,12 @@ class TaskFiles(AbstractFileSystem):
         super().__init__()
         self.paths: dict[str, Path] = {}
 
-    def offer(self, path: Path, name: str | None = None) -> str:
-        """The address at which DuckDB can read `path`. It ends in `name`, by default the file's own."""
-        address = f"{ROOT}{len(self.paths)}/{name or path.name}"
+    def offer(self, path: Path, name: str) -> str:
+        """The address at which DuckDB can read `path`. It ends in `name`."""
+        address = f"{ROOT}{len(self.paths)}/{name}"
         self.paths[address] = path
+        if (log := Path(f"{path}.wal")).exists():  # a DuckDB file's newest rows
+            self.paths[f"{address}.wal"] = log
         return address
 
     def glob(self, path: str, *args: Any, **options: Any) -> list[str]:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, NamedTuple
 
 from gnban_rdl.data.parsing.totals import TOTAL
 from gnban_rdl.data.sources.files import scratch_file
@@ -41,6 +41,16 @@ class Layout:
         return [name or f"(column {place})" for place, name in enumerate(names, 1)]
 
 
+class Header(NamedTuple):
+    """Where the header would be with one delimiter. The likeliest is the greatest."""
+
+    is_named: bool  # it holds the names of the task's columns
+    rows: int  # of the usual width
+    width: int
+    line: int
+    delimiter: str
+
+
 def layout_of(path: Path, names: Collection[str]) -> Layout:
     """The header is the first row with two of the task's `names`, or else the first that is full and of usual width."""
     with _opened(path, "rt", encoding="utf-8-sig") as file:
@@ -49,12 +59,13 @@ def layout_of(path: Path, names: Collection[str]) -> Layout:
         raise GnbanError(f"{path} has a line longer than the limit of {MAX_LINE_BYTES:,} bytes.")
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES * HEADER_SEARCH_LINES))
     splits = {delimiter: _rows(lines, delimiter) for delimiter in DELIMITERS}
-    found = [(header, delimiter) for delimiter, rows in splits.items() if (header := _header(rows, names))]
-    if lines and lines[0].strip().strip('"').casefold() in names and not any(named for ((named, *_), _), _ in found):
-        return Layout(NO_DELIMITER, 0, (lines[0].strip().strip('"'),), may_group=False)
+    found = [header for delimiter, rows in splits.items() if (header := _header(rows, delimiter, names))]
+    first = "".join(lines[:1]).strip().strip('"')
+    if first and (not found or (first.casefold() in names and not max(found).is_named)):
+        return Layout(NO_DELIMITER, 0, (first,), may_group=False)
     if not found:
         raise GnbanError(f"{path} has no header of two or more columns, separated by commas, semicolons or tabs.")
-    (_, skip), delimiter = max(found)
+    *_, skip, delimiter = max(found)
     rows = splits[delimiter]
     if (width := len(rows[skip])) > MAX_FILE_COLUMNS:
         raise GnbanError(f"{path} has {width:,} columns, and the limit is {MAX_FILE_COLUMNS:,}.")
@@ -113,21 +124,20 @@ def _rows(lines: list[str], delimiter: str) -> dict[int, list[str]]:
     return rows
 
 
-def _header(rows: dict[int, list[str]], names: Collection[str]) -> tuple[tuple[int, int, int], int] | None:
-    """How well the rows form a table, and the header's line."""
+def _header(rows: dict[int, list[str]], delimiter: str, names: Collection[str]) -> Header | None:
     widths = Counter(len(row) for row in rows.values() if len(row) > 1)
     for width, count in widths.most_common(1):
         for line, row in rows.items():
             if sum(cell.strip().casefold() in names for cell in row) > 1:
-                return (True, count, width), line
+                return Header(True, count, width, line, delimiter)
         for line, row in rows.items():
             if len(row) == width and sum(bool(cell.strip()) for cell in row) > max(1, width / 2):
-                return (False, count, width), line
+                return Header(False, count, width, line, delimiter)
     return None
 
 
 @contextmanager
-def _opened(path: Path, mode: str, **options: Any) -> Iterator[IO]:
+def _opened(path: Path, mode: str, **options: Any) -> Iterator[Any]:
     try:
         with (gzip.open if path.suffix == ".gz" else open)(path, mode, **options) as file:
             yield file
