@@ -13,7 +13,7 @@ export DATA OUT
 VENV = .venv/bin/python -m
 INSTALL = $(VENV) pip install --quiet --constraint constraints.txt --editable
 RUN = $(VENV) gnban_rdl run $${DATA:+--data "$$DATA"} --recipe $(RECIPE) --out "$$OUT" $(ARGS)
-EVERYTHING = ".[baselines,dev,postgres]"
+EVERYTHING = ".[baselines,dev,postgres,spark]"
 TORCH = $(shell grep '^torch==' constraints.txt)
 LOWEST = $(shell sed -nE '/"(torch|hatchling)>/d; s/.*"([a-z0-9-]+)>=([^";]+)".*/\1==\2/p' pyproject.toml)
 BENCHMARKS = m5-gnban m5-baseline favorita-gnban favorita-baseline walmart-stgnn
