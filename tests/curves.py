@@ -15,6 +15,8 @@ FIRST = pd.Timestamp("2024-03-11")  # of the horizon, a Monday
 class Curve:
     """Sells 400 / price² a day, give or take a tenth, times the root of the mean price over 2."""
 
+    options = Options()
+
     def fit(self, history):
         pass
 

@@ -1,5 +1,6 @@
 """The verbs that turn a forecast into a decision: what to order, and how sales answer to the price."""
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +10,7 @@ from gnban_rdl.api.model import Model
 from gnban_rdl.api.opening import Data, Table
 from gnban_rdl.api.predicting import forecast_with, opened
 from gnban_rdl.api.totals import required_paths, with_paths
-from gnban_rdl.forecasters.predictions import zero_where
+from gnban_rdl.forecasters.predictions import predicted
 from gnban_rdl.planning.elasticity import price_column, price_response
 from gnban_rdl.planning.orders import order_sizes, order_up_to
 from gnban_rdl.planning.stock import Stock
@@ -27,6 +28,7 @@ def order(
     stock: Table | None = None,
     future: Table | None = None,
     allow_missing: bool = False,
+    allow_changed: bool = False,
     out: str | Path | None = None,
     csv: bool = False,
     device: str | None = None,
@@ -44,6 +46,7 @@ def order(
         stock: a table with the id columns and `on_hand`, and if you have them `on_order` and `pack_size`.
         future: a table of the known columns' values over the horizon.
         allow_missing: forecast although some future values are missing.
+        allow_changed: forecast although the data is older than the model, or in other units.
         out: a folder for orders.parquet, the forecast and the report. By default nothing is written.
         csv: also write the tables as CSV.
         device: "cpu" or "cuda", for a model that is read from a folder. By default a GPU where there is one.
@@ -67,7 +70,10 @@ def order(
             columns |= counts | {"order": order_sizes(columns["order_up_to"], position, counts["pack_size"], whole)}
         return {"orders": beside(history.keys, columns)}
 
-    return forecast_with(model, tables=tables, allow_missing=allow_missing, out=out, csv=csv).outcome.tables["orders"]
+    result = forecast_with(
+        model, tables=tables, allow_missing=allow_missing, allow_changed=allow_changed, out=out, csv=csv
+    )
+    return result.outcome.tables["orders"]
 
 
 def elasticity(
@@ -76,6 +82,7 @@ def elasticity(
     *,
     future: Table | None = None,
     allow_missing: bool = False,
+    allow_changed: bool = False,
     out: str | Path | None = None,
     csv: bool = False,
     device: str | None = None,
@@ -87,6 +94,7 @@ def elasticity(
         data: the newest data, given as in `fit`. By default it is read from where it was then.
         future: a table of the known columns' values over the horizon.
         allow_missing: forecast although some future values are missing.
+        allow_changed: forecast although the data is older than the model, or in other units.
         out: a folder for elasticity.parquet, the forecast and the report. By default nothing is written.
         csv: also write the tables as CSV.
         device: "cpu" or "cuda", for a model that is read from a folder. By default a GPU where there is one.
@@ -102,12 +110,10 @@ def elasticity(
     price_column(model.history)
 
     def tables(model: Model, outcome: Outcome) -> dict[str, pd.DataFrame]:
-        response = price_response(
-            outcome.history,
-            outcome.prediction,
-            lambda history: zero_where(history.closed, model.forecaster.predict(history, quantiles=())),
-        )
+        response = price_response(outcome.history, outcome.prediction, partial(predicted, model.forecaster))
         return {"elasticity": beside(outcome.history.keys, response)}
 
-    result = forecast_with(model, tables=tables, allow_missing=allow_missing, out=out, csv=csv)
+    result = forecast_with(
+        model, tables=tables, allow_missing=allow_missing, allow_changed=allow_changed, out=out, csv=csv
+    )
     return result.outcome.tables["elasticity"]

@@ -19,7 +19,7 @@ ROUNDING = 6  # decimals, so that 0.3 less 0.3 is no negative number
 def new_numbers(spec: TaskSpec, history: History, column: Column, rows: Rows, codes: np.ndarray) -> np.ndarray:
     """[series, horizon] the column with the cells of `rows` that `codes` point to. A code of -1 changes nothing."""
     cells, where = rows.columns[column.name].categories, rows.where(column.name)
-    text = as_text(cells).str.replace(f"^[{''.join(MINUS)}](?=.)", "-", regex=True)
+    text = as_text(cells).str.replace(f"^[{''.join(MINUS)}](.)", r"-\1", regex=True)
     is_text = not pd.api.types.is_numeric_dtype(cells)
     numbers = require_numbers(
         cells, as_numbers(pd.Index(text) if is_text else cells, spec, where, rows.may_group), where

@@ -22,6 +22,7 @@ PRIOR_TOTAL = np.array([0.03, 0.03, 0.04])
 PRIOR_GROUPS = np.array([0.03, 0.03, 0.06])  # of all other layers together
 PRIOR_SERIAL = np.array([0.12, 0.15])
 PRIOR_WINDOWS = 1
+SIZE_SHOWS_SOONER = 5  # by this factor
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,10 @@ def _shared(static: pd.DataFrame, found: list[Layer], errors: Errors, shapes: np
     seen, learnt = errors.slope.any((0, 2)), {}
     for layer, share in zip(found, shares, strict=True):
         prior = PRIOR_GROUPS / (len(found) - 1) if layer else PRIOR_TOTAL
-        with_pairs = np.count_nonzero(np.bincount(groups(*layer)[seen]) > 1)
-        learnt[layer] = _blended(share, prior, errors.windows * with_pairs)
+        windows = errors.windows * np.count_nonzero(np.bincount(groups(*layer)[seen]) > 1)
+        # A shock's size shows sooner than how long it lasts, so the prior first moves halfway to that size.
+        size = _blended(share.sum() / prior.sum(), np.ones(1), SIZE_SHOWS_SOONER * windows)
+        learnt[layer] = _blended(share, prior * np.sqrt(size), windows)
     return learnt
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from gnban_rdl.data.panel import History
 from gnban_rdl.forecasters.distribution import Distribution
-from gnban_rdl.forecasters.predictions import zero_where
+from gnban_rdl.forecasters.predictions import predicted
 from gnban_rdl.forecasters.protocol import QUANTILES, Forecaster, Prediction
 
 
@@ -17,6 +17,6 @@ def distribution_of(prediction: Prediction, history: History) -> Distribution | 
 
 
 def forecast_distribution(forecaster: Forecaster, history: History) -> Distribution:
-    distribution = distribution_of(zero_where(history.closed, forecaster.predict(history)), history)
+    distribution = distribution_of(predicted(forecaster, history, QUANTILES), history)
     assert distribution is not None, "a model that has quantiles has them at every origin"
     return distribution
