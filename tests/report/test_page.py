@@ -58,7 +58,7 @@ def test_a_what_if_says_so_on_every_view(show, width):
     reader.press(f"B · {HOSTILE}")
     assert (
         reader.text(".lead")
-        == f"Scenario: {after} over 7 days, +{after - before} against {before} without the changes."
+        == f"Scenario: {after} over 7 days, {after - before} more than the {before} without the changes."
     )
     assert "unusual value" in reader.text("h2")
     assert "Without the changes" in reader.text(".chart svg")

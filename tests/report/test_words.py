@@ -102,7 +102,7 @@ def test_a_holiday_is_named_even_where_the_total_is_level():
     [
         ([10] * 30, ", 20% above the baseline of 10 (the rate of the last 28 days)."),
         ([0] * 100, ". It is new: it has not sold yet."),
-        ([NAN] * 100, ". It is new: it has not sold yet."),
+        ([NAN], ". The sales of the last day are unknown."),
         ([NAN] * 98 + [12] * 2, "28 days). It is new: its first sale is dated Mon 8 Apr 2024."),
         ([1] * 16 + [0] * 84, ". It is dormant: its last sale is dated Tue 16 Jan 2024."),
         ([1] * 17 + [0] * 83, ". There was no sale in the last 28 days."),

@@ -30,7 +30,7 @@ def figures_of(views: Views) -> dict[str, np.ndarray]:
         figures["miss"] = rounded(figures["compared"] - figures["actual"])
     if "before" in figures:
         figures["effect"] = rounded(figures["forecast"] - figures["before"])
-    return figures | {name: rounded(views.facts[name]) for name in ("low", "high", "lost") if name in views.facts}
+    return figures | {name: rounded(views.facts[name]) for name in ("low", "high") if name in views.facts}
 
 
 def _total(array: np.ndarray) -> np.ndarray:

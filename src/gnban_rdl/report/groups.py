@@ -13,6 +13,7 @@ from gnban_rdl.scoring.hierarchy import sum_known, summing_matrix
 from gnban_rdl.scoring.outcome import Outcome
 
 MOST_LEVELS = 40
+GLANCE = 256  # series that rule out most columns cheaply
 MOST_INTERVALS = 1000  # groups; each takes a pass over the joint paths of its series
 ADDITIVE = ("rate", "orders:order", "what_if:revenue_before", "what_if:revenue_after")
 
@@ -34,19 +35,22 @@ def levels_of(labels: pd.DataFrame, room: int) -> list[Level]:
 
     def level(group: np.ndarray) -> Level:
         member = _members(group)[group]
-        return Level(frozenset(column for column, code in codes.items() if (code == code[member]).all()), group)
+        likely = (column for column, code in codes.items() if (code[:GLANCE] == code[member[:GLANCE]]).all())
+        return Level(frozenset(column for column in likely if (codes[column] == codes[column][member]).all()), group)
 
     levels = [level(np.zeros(len(labels), np.int64))]
-    latest = levels[:]
+    latest, most = levels[:], min(room, len(labels) - 1)  # a group for each series has nothing to sum
     while latest:
         found = {}
         for coarse in latest:
             for column in (column for column in codes if column not in coarse.columns):
-                fine = level(pd.factorize(coarse.group * len(labels) + codes[column])[0])
-                coarse.finer[column], found[fine.columns] = fine.columns, fine
+                group, kinds = pd.factorize(coarse.group * len(labels) + codes[column])
+                if len(kinds) <= most:
+                    fine = level(group)
+                    coarse.finer[column], found[fine.columns] = fine.columns, fine
         latest = []
         for fine in sorted(found.values(), key=lambda fine: fine.count):
-            fits = fine.count <= room and fine.count < len(labels) and len(levels) < MOST_LEVELS
+            fits = fine.count <= room and len(levels) < MOST_LEVELS
             if fits and all(fine.columns != kept.columns for kept in levels):
                 room -= fine.count
                 levels.append(fine)

@@ -31,8 +31,8 @@ def sales_layers(views: Views) -> list[Layer]:
     origin = context.shown
     layers = [
         Layer("history", "History", GREY, "line"),
-        Layer("forecast", "Forecast" if context.scenario is None else "Scenario", BLUE, "bold", origin),
         Layer("before", "Without the changes", ORANGE, "line", origin),
+        Layer("forecast", "Forecast" if context.scenario is None else "Scenario", BLUE, "bold", origin),
         Layer("actual", "Actual", INK, "dots", origin),
         Layer("baseline", "Baseline", "#2a7d6f", "dashes", origin - context.recent),
         *(
@@ -48,7 +48,7 @@ def sales_layers(views: Views) -> list[Layer]:
 def cause_layers(views: Views) -> list[Layer]:
     names, colours = list(views.of_kind("cause")), cycle(KNOWN_COLOURS)
     return [
-        Layer(f"cause:{name}", title(name).removeprefix("the "), PATTERN_COLOURS.get(name) or next(colours), "bar")
+        Layer(f"cause:{name}", title(name), PATTERN_COLOURS.get(name) or next(colours), "bar")
         for name in ([LEVEL, *names] if names else [])
     ]
 

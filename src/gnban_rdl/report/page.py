@@ -84,7 +84,7 @@ def _context(views: Views) -> dict[str, Any]:
     return asdict(context) | {
         "origin": step.written(context.drawn[shown - 1]),
         "shown": shown,
-        "recent": step.span(context.recent),
+        "recent": context.recent_span,
         "noun": step.noun,
         "plural": step.plural,
         "stride": stride(context),

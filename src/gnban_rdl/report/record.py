@@ -20,7 +20,10 @@ STOCKOUT_RULE = (
 def record(outcome: Outcome, context: Context) -> dict[str, np.ndarray]:
     """Each is [series]. `state` counts in STATES and dates count in the calendar; NaN where there is none."""
     blocks = [_block(outcome, context, slice(row, row + BLOCK)) for row in range(0, len(outcome.history), BLOCK)]
-    return {name: np.concatenate([block[name] for block in blocks]).astype(float) for name in blocks[0]}
+    facts = {name: np.concatenate([block[name] for block in blocks]).astype(float) for name in blocks[0]}
+    if np.isnan(facts["first_sale"]).all() and np.isnan(outcome.history.target).all():
+        facts["state"][:] = 0  # forecasts can be scored without any history, which says nothing of a series
+    return facts
 
 
 def _block(outcome: Outcome, context: Context, rows: slice) -> dict[str, np.ndarray]:

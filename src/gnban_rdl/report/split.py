@@ -31,7 +31,8 @@ def split(views: Views) -> Split | None:
         return None
     if "level" in blocks:
         level = blocks.pop("level")
-        blocks.pop("drivers", None)  # the product of the effects
+        if effects:
+            blocks.pop("drivers", None)  # their product
         factors = blocks | {f"effect:{name}": factor for name, factor in effects.items()}
         logs = {name: np.log(np.maximum(factor, SMALLEST_FACTOR)) for name, factor in factors.items()}
     else:

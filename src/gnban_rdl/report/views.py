@@ -42,11 +42,16 @@ class Context:
     scenario: list[str] | None  # what a what-if changed, a sentence each
     cautions: list[str]
 
-    @property
+    @cached_property
     def recent(self) -> int:
         return min(recent_steps(self.step), self.observed)
 
-    @property
+    @cached_property
+    def recent_span(self) -> str:
+        """What follows "the last"."""
+        return self.step.span(self.recent) if self.recent > 1 else self.step.noun
+
+    @cached_property
     def shown(self) -> int:
         return min(shown_steps(self.step), self.observed)
 

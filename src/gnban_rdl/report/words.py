@@ -11,15 +11,13 @@ from gnban_rdl.report.record import STATES
 from gnban_rdl.report.views import Context, Views
 
 PATTERNS = {LEVEL: "the level and trend", "seasonal": "the seasonal pattern"}
-TITLES = PATTERNS | {
-    "effect:neighbours": "the neighbours' prices and promotions",
-}
+WORDS = PATTERNS | {"effect:neighbours": "the neighbours' prices and promotions"}
 CLOSE = 0.03  # a smaller share of the baseline is not worth a cause
 CRYPTIC = 3  # a label of so few characters needs its column's name
 
 
 def title(cause: str) -> str:
-    return TITLES.get(cause, cause.removeprefix("effect:"))
+    return PATTERNS[cause].removeprefix("the ") if cause in PATTERNS else cause.removeprefix("effect:")
 
 
 def amount(value: float, sign: str = "") -> str:
@@ -35,7 +33,7 @@ def narrate(views: Views) -> list[tuple[str, dict[str, str]]]:
     for row in range(len(views)):
         own = {name: values[row] for name, values in figures.items()}
         moving = [name for name in (*peaks, LEVEL) if own.get(f"cause:{name}")]
-        causes = {name: _known_cause(views, row, name, peaks) or title(name) for name in moving}
+        causes = {name: _known_cause(views, row, name, peaks) or WORDS.get(name, title(name)) for name in moving}
         told.append((_sentence(views, row, own, causes), causes))
     return told
 
@@ -44,10 +42,11 @@ def _sentence(views: Views, row: int, figures: dict[str, float], causes: dict[st
     context, state = views.context, _state(views, row)
     forecast, baseline = figures["forecast"], figures["baseline"]
     opening = f"{amount(forecast)} over {context.step.span(context.ahead)}"
-    recent = f"the last {context.step.span(context.recent)}"
+    recent = f"the last {context.recent_span}"
     if "before" in figures:
-        effect = f"{amount(figures['effect'], '+')} against" if figures["effect"] else "the same as"
-        return f"Scenario: {opening}, {effect} {amount(figures['before'])} without the changes.{state}"
+        effect = figures["effect"]
+        gap = f"{amount(abs(effect))} {'more' if effect > 0 else 'less'} than" if effect else "the same as"
+        return f"Scenario: {opening}, {gap} the {amount(figures['before'])} without the changes.{state}"
     if not baseline > 0:
         lack = f" There was no sale in {recent}." if baseline == 0 else f" The sales of {recent} are unknown."
         return f"{opening}.{state or lack}"

@@ -1,6 +1,7 @@
 // The figures of a series or a group, as columns of a table. figures.py has rounded them so that they add up.
 
 const forecastTitle = () => (context.scenario ? "Scenario" : "Forecast");
+const measure = () => `${context.scenario ? "Scenario for" : "Forecast of"} ${context.target}`;
 const figure = (sheet, name, title, format = number) =>
   sheet.numbers[name] && { title, value: (row) => sheet.numbers[name][row], format };
 
@@ -65,8 +66,8 @@ const priceColumns = () =>
   present([
     figure(series, "elasticity:price", "Price", twoDecimals),
     figure(series, "elasticity:elasticity", "Elasticity", fixed(2)),
-    figure(series, "elasticity:cut_10", "Units at 10% less", signedPercent),
-    figure(series, "elasticity:rise_10", "Units at 10% more", signedPercent),
+    figure(series, "elasticity:cut_10", "Units if 10% cheaper", signedPercent),
+    figure(series, "elasticity:rise_10", "Units if 10% dearer", signedPercent),
     figure(series, "elasticity:own_evidence", "From its own data", (value) => fixed(0, "%")(100 * value)),
   ]);
 

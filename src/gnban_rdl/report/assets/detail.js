@@ -16,11 +16,7 @@ function figureTiles(sheet, row) {
   const interval = Number.isFinite(own("low")) && sheet.sales.find((layer) => layer.low).title;
   const revenue = context.scenario && scenarioColumns(sheet).at(-1);
   return tiles(
-    [
-      `${forecastTitle()} of ${context.target}`,
-      number(own("forecast")),
-      interval && `${interval}: ${number(own("low"))} to ${number(own("high"))}`,
-    ],
+    [measure(), number(own("forecast")), interval && `${interval}: ${number(own("low"))} to ${number(own("high"))}`],
     ...(context.scenario
       ? [
           ["Without the changes", number(own("before"))],

@@ -13,9 +13,12 @@ function period({ fullDates, shown } = context) {
 }
 
 function subtitle() {
-  const rolls = context.ahead > context.horizon ? `, made anew every ${span(context.horizon)}` : "";
+  const rolls =
+    context.ahead > context.horizon
+      ? `, made anew every ${context.horizon > 1 ? span(context.horizon) : context.noun}`
+      : "";
   const count = data.single ? "" : ` for ${number(context.series)} series`;
-  return `${forecastTitle()} of ${context.target}${count}, ${period()}, by ${context.model}${rolls}`;
+  return `${measure()}${count}, ${period()}, by ${context.model}${rolls}`;
 }
 
 function tabs(view) {

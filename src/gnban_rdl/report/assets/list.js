@@ -20,7 +20,7 @@ const stockoutColumns = () => [
     title: "Before that, sold on",
     value: (row) => `${series.numbers.run_selling[row]} of ${span(series.numbers.run_seen[row])}`,
   },
-  figure(series, "lost", "Lost at that rate"),
+  figure(series, "lost", "Lost, about", brief),
 ];
 
 // The first is the one that the page opens with. `sizes` sort a list, one after the other.
@@ -38,7 +38,7 @@ function lists() {
       id: "orders",
       title: "Orders",
       sizes: ["orders:order", "orders:order_up_to"],
-      note: `Demand over the lead time and the review, in ${context.plural}, plus safety stock is the level to order up to.`,
+      note: `Lead time and review are in ${context.plural}. The level to order up to is their demand plus safety stock.`,
       columns: orderColumns,
     },
     numbers["elasticity:elasticity"] && {

@@ -30,7 +30,7 @@ function stockoutWarning(row) {
     warning(
       `Suspected stock-out, ${run_open[row] ? "still open" : "now over"}: no sale for ${span(length[row])} from `,
       `${series.text("since", row)}. Before that it sold on ${run_selling[row]} of ${span(run_seen[row])}, `,
-      `and at that rate it would have sold ${number(lost[row])}.`,
+      `and at that rate it would have sold about ${brief(lost[row])}.`,
     )
   );
 }
