@@ -61,3 +61,9 @@ def test_example_trains_relbenchs_graphsage_to_beat_one_mean_for_all():
     task = gnban_rdl.relbench_task(shop.spec, shop.tables)
     labels = task.labels("test")
     assert train(task, epochs=4)["mae"] < 0.8 * np.nanmean(np.abs(labels - np.nanmean(labels)))
+
+
+def test_example_trains_on_one_hourly_series_without_ids():
+    sales = pd.DataFrame({"hour": pd.date_range("2024-01-01", periods=900, freq="h"), "units": 3})
+    task = gnban_rdl.relbench_task(sales, time="hour", target="units", horizon=2, step="hour")
+    assert train(task, epochs=40)["mae"] < 1

@@ -65,6 +65,7 @@ def test_paper_statistics_ignore_the_validation_window():
     [
         ({"settings": {"stepz": 3}}, "stepz"),
         ({"settings": {"epochs": 0}}, "greater than 0"),
+        ({"settings": {"node_width": 7}}, "multiple of 2"),
         ({"device": "gpu"}, "gpu"),
     ],
 )

@@ -34,13 +34,17 @@ class HeteroLoader(WindowLoader):
         self.graph, self.labels, schema = graph, labels, graph.schema
         self.input_ids = torch.arange(len(seeds.series))
         self.seconds = torch.tensor(graph.dates.as_unit("s").astype("int64").to_numpy(), device=graph.sales.device)
+        self.static = graph.static
+        if not self.static.num_cols:  # one series without ids; torch-frame's models need a column
+            ones = graph.sales.new_ones(len(graph), 1)
+            self.static = TensorFrame({stype.numerical: ones}, {stype.numerical: [NUMBER.name]})
         timed = {stype.numerical: [schema.sales, *schema.numeric], stype.multicategorical: schema.labelled}
         self.col_names = {
-            "series": graph.static.col_names_dict,
+            "series": self.static.col_names_dict,
             "sales": {kind: [feature.name for feature in features] for kind, features in timed.items() if features},
         }
         self.col_stats: dict[str, dict[str, Any]] = {
-            "series": dict.fromkeys(schema.static_names[stype.numerical], NUMBER.stats)
+            "series": dict.fromkeys(self.col_names["series"].get(stype.numerical, ()), NUMBER.stats)
             | {feature.name: feature.stats for feature in schema.categories},
             "sales": {feature.name: feature.stats for features in timed.values() for feature in features},
         }
@@ -55,7 +59,7 @@ class HeteroLoader(WindowLoader):
         batch = HeteroData()
         batch["series"].update(
             {
-                "tf": self.graph.static[seeds.series],
+                "tf": self.static[seeds.series],
                 "n_id": seeds.series,
                 "input_id": self.input_ids[positions],
                 "batch": torch.arange(len(present)),

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
 from gnban_rdl.forecasters.gnban.training.settings import Settings
 
@@ -13,7 +13,7 @@ class PaperSettings(Settings):
     batch_size: PositiveInt = 128
     learning_rate: PositiveFloat = 1e-3
     width: PositiveInt = 64  # of a series' embedding
-    node_width: PositiveInt = 64  # of a sales node's embedding
+    node_width: int = Field(64, gt=0, multiple_of=2)  # of a sales node's; its lag takes pairs of sines and cosines
     neighbours: PositiveInt = 256
     epochs: PositiveInt = 50
     patience: PositiveInt = 10
