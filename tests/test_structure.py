@@ -24,7 +24,6 @@ LAYERS = [
     ["relbench_io", "storage"],
     ["report"],
     ["api"],
-    ["spark"],
     ["cli", "__main__"],
 ]
 MODULES = {
@@ -65,7 +64,7 @@ def test_imports_point_one_way():
 
 def test_only_the_forecasters_and_their_runtime_import_torch():
     users = {module.split(".")[0] for module in MODULES for name in imported(module) if name.startswith("torch")}
-    assert users - {"relbench_io", "spark"} == {"forecasters", "runtime"}
+    assert users - {"relbench_io"} == {"forecasters", "runtime"}
 
 
 @pytest.mark.parametrize("name", [name for name in gnban_rdl.__all__ if name.islower()])

@@ -30,7 +30,7 @@ from gnban_rdl.scoring.outcome import Scenario
 from gnban_rdl.storage.model_folder import read_model, write_model
 
 SAVED_OPTIONS = ("model", "recipe", "seed", "start", "settings")
-FORMAT_1_READING = {"as_is": ["gap"]}  # such a model learnt that a day without rows is a zero
+FORMAT_1_READING = {"as_is": ["gap", "closures", "sold_only"]}  # such a model learnt from data without these repairs
 
 
 @dataclass(repr=False)
