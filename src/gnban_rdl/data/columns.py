@@ -15,6 +15,7 @@ from gnban_rdl.data.grid import Grid, joined
 from gnban_rdl.data.panel import Column, Kind
 from gnban_rdl.data.parsing.rows import Rows, lookup, recoded
 from gnban_rdl.data.parsing.values import as_numbers, as_text, is_blank, require_numbers
+from gnban_rdl.data.pooling import anywhere, everywhere, pooled
 from gnban_rdl.data.spec import TaskSpec
 
 NO_LABEL = "none"
@@ -61,13 +62,14 @@ class Columns:
             evidence = used(column, seen) & ~is_blank(values)
             evidence = evidence if evidence.any() else ~is_blank(values)
             spelt, is_number = as_text(values[evidence]), np.isfinite(numbers[evidence])
+            several = anywhere((title, "several values"), len(spelt) > 1)
             # 0123 is a code, and so is N unless there is a Y beside it.
-            are_codes = spelt.str.fullmatch(r"0\d+" if len(spelt) > 1 else r"0\d+|[A-Za-z]").any()
+            are_codes = spelt.str.fullmatch(r"0\d+" if several else r"0\d+|[A-Za-z]").any()
             inferred = is_number.all() and not are_codes
             if title in spec.known and not is_number.all():
                 # Prices with a typing error or a unit among them must not turn into labels unnoticed.
                 inferred = (is_number | spelt.str.fullmatch(r"\D{0,4}\d+[.,]\d+\D{0,5}")).mean() >= MOSTLY_NUMBERS
-            if inferred or title in (
+            if everywhere((title, "numbers"), inferred) or title in (
                 *spec.numerical,
                 *spec.combine,
                 *spec.signs,
@@ -97,7 +99,7 @@ class Columns:
         kind: Kind = "numerical"
         if is_numerical(column):
             values = at.grid.numbers(column, spec.combine.get(title, "max" if title == spec.out_of_stock else "mean"))
-        elif title not in spec.columns() and (count := used(column, at.seen).sum()) > MAX_INFERRED_LABELS:
+        elif title not in spec.columns() and (count := _labels(title, column, at)) > MAX_INFERRED_LABELS:
             self.notes.append(f"{title} has {count:,} labels and is left out; list it under `categorical` to keep it.")
             return None
         else:
@@ -113,7 +115,7 @@ class Columns:
         if re.fullmatch(ROW_NUMBERS, title) and title not in spec.columns():
             return True
         needed = (*spec.known, *spec.static, *spec.numerical, *spec.categorical, *spec.multicategorical, *spec.text)
-        empty = title not in (*needed, spec.price, spec.out_of_stock) and not used(column, at.seen).any()
+        empty = title not in (*needed, spec.price, spec.out_of_stock) and not _has_values(title, column, at)
         if empty and not title.startswith("(column "):
             self.notes.append(f"{title} is empty and is left out.")
         return empty
@@ -133,7 +135,7 @@ class Columns:
             column, united = at.grid.united(column)
             several |= title not in self.spec.categorical and bool(at.seen[united].any())
         # Where a column has been empty before, as one of events is on most days, empty is a label and not a gap.
-        if at.sparse or (column.codes[at.seen] < 0).any():
+        if at.sparse or anywhere((title, "gaps"), (column.codes[at.seen] < 0).any()):
             column = column.add_categories({NO_LABEL} - set(column.categories)).fillna(NO_LABEL)
         names = column.categories.tolist()
         early, ever = used(column, at.seen), used(column, slice(None))
@@ -144,7 +146,16 @@ class Columns:
         position = np.zeros(len(names), np.float32)
         position[order] = np.arange(len(order))
         values = at.grid.place(lookup(column, position, np.nan))
+        several = anywhere((title, "several labels"), several)
         return "multicategorical" if several else "categorical", tuple(names[code] for code in order), values
+
+
+def _has_values(title: str, column: pd.Categorical, at: Placement) -> bool:
+    return anywhere((title, "has values"), used(column, at.seen).any())
+
+
+def _labels(title: str, column: pd.Categorical, at: Placement) -> int:
+    return pooled((title, "labels"), int(used(column, at.seen).sum()), max)
 
 
 def is_numerical(column: pd.Categorical) -> bool:

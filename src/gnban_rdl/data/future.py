@@ -15,6 +15,7 @@ from gnban_rdl.data.load import pin_roles
 from gnban_rdl.data.panel import Column, History
 from gnban_rdl.data.parsing.rows import Rows, listed, lookup, read_rows, recoded
 from gnban_rdl.data.parsing.values import as_text
+from gnban_rdl.data.pooling import anywhere
 from gnban_rdl.data.sources.database import connect
 from gnban_rdl.data.sources.files import task_files
 from gnban_rdl.data.spec import Table, TaskSpec
@@ -65,7 +66,7 @@ def with_future(spec: TaskSpec, history: History, table: Any) -> History:
     of_series, of_rows = matched(spec, history, rows)
     step = horizon_steps(spec, history, rows)
     ahead = np.ones(len(of_rows), bool) if step is None else (step >= 0) & (step < history.horizon)
-    if not ahead.any():
+    if not anywhere("future rows ahead", ahead.any()):
         first, last = map(history.step.written, history.dates[history.observed :][[0, -1]])
         raise GnbanError(f"The future table has no row in the horizon, {first} to {last}.")
     slot, slots = (np.zeros_like(of_rows), 1) if step is None else (step, history.horizon)

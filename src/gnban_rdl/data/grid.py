@@ -82,12 +82,6 @@ class Grid:
         np.maximum.at(best, self.row, rank)
         return pd.Categorical.from_codes(best % kinds - 1, column.categories)
 
-    def carry_forward(self, values: np.ndarray, slots: int) -> None:
-        """Within the first `slots` slots, give each cell that has no row the value before it."""
-        for slot in range(1, slots):
-            gaps = ~self.filled[:, slot]
-            values[gaps, slot] = values[gaps, slot - 1]
-
 
 def match(series: pd.DataFrame, keys: dict[str, pd.Categorical], rows: int) -> tuple[np.ndarray, np.ndarray]:
     """Number the series' distinct keys. Returns each series' number and each row's, which is -1 where none fits."""

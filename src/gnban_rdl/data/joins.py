@@ -10,6 +10,7 @@ from gnban_rdl.data.grid import Grid, match
 from gnban_rdl.data.health.spellings import respelt
 from gnban_rdl.data.parsing.rows import Rows, listed, lookup, recoded
 from gnban_rdl.data.parsing.values import as_text
+from gnban_rdl.data.pooling import anywhere, pooled
 from gnban_rdl.data.spec import Table, TaskSpec
 from gnban_rdl.data.step import HOURS_A_DAY, Step
 from gnban_rdl.data.timeline import Timeline, pop_times
@@ -26,7 +27,7 @@ def join(columns: Columns, timeline: Timeline, table: Table, rows: Rows) -> None
     if not keys and not time:
         raise GnbanError(f"Table {name!r} shares no column with the series or their dates: give its `keys` or `time`.")
     count = len(rows)
-    if not count and not table.sparse:
+    if not anywhere((name, "has rows"), count) and not table.sparse:
         raise GnbanError(
             f"Table {name!r} has no rows. If it lists only what happens, such as offers, set its `sparse`."
         )
@@ -34,14 +35,16 @@ def join(columns: Columns, timeline: Timeline, table: Table, rows: Rows) -> None
     of_series, of_rows = match(columns.static, ours, count)
     if time:
         column, hours = pop_times(rows, time, spec)
-        slot_of_time, slot = _slots(spec, timeline, table, hours, name)
+        dated = pooled((name, "hours"), np.unique(hours), np.union1d)
+        slot_of_date, slot = _slots(spec, timeline, table, dated, name)
+        slot_of_time = slot_of_date[dated.searchsorted(hours)]
         day, place = lookup(column, hours, 0), lookup(column, slot_of_time, 0)
     else:
         day = place = np.zeros_like(of_rows)
         slot = np.where(np.arange(len(timeline.dates)) < timeline.observed + spec.horizon, 0, -1)
 
     kept = np.minimum(of_rows, place) >= 0
-    if not kept.any() and not table.sparse:
+    if not anywhere((name, "matches"), kept.any()) and not table.sparse:
         raise GnbanError(f"No row of table {name!r} matches the sales on {listed([*keys, time] if time else keys)}.")
     if not kept.all():
         rows.columns = {title: values[kept] for title, values in rows.columns.items()}

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,24 @@ from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
 
 
+@dataclass(frozen=True)
+class Draft:
+    """A panel as it was read, before its health is judged."""
+
+    spec: TaskSpec
+    panel: Panel
+    filled: np.ndarray  # [series, observed] the cells that had a row
+    own: set[str]  # the sales table's columns
+    seen: int  # the steps up to the origin
+
+    def judged(self) -> Panel:
+        spec, panel, filled = self.spec, self.panel, self.filled
+        store = store_column(spec, panel.static[filled[:, : self.seen].any(1)])
+        feeds = read_feeds(spec, panel.static[store] if store else None, panel.countries, panel.target, filled)
+        panel = without_gaps(spec, replace(panel, store=store, feeds=feeds), filled, self.own, self.seen).judged()
+        return replace(panel, fingerprint=_fingerprint(panel))
+
+
 def load_panel(
     spec: TaskSpec,
     data: Path | None = None,
@@ -42,7 +60,7 @@ def load_panel(
 
     def prepare() -> Panel:
         with connect(spec, paths, frames) as database:
-            return _assemble(spec, database, origin)
+            return read_draft(spec, database, origin).judged()
 
     return prepare() if frames else cache.prepared(spec, paths, origin, prepare, pin_roles)
 
@@ -61,7 +79,7 @@ def pin_roles(spec: TaskSpec, panel: Panel) -> TaskSpec:
     return spec.model_copy(update={**pinned, "static": static, "step": panel.step})
 
 
-def _assemble(spec: TaskSpec, database: Database, origin: pd.Timestamp | None) -> Panel:
+def read_draft(spec: TaskSpec, database: Database, origin: pd.Timestamp | None = None) -> Draft:
     _check_names(spec, database)
     read = partial(read_rows, database, spec, spec.sales)
     sales = read_sales(spec, read(), origin, partial(read, distinct=True))
@@ -80,8 +98,6 @@ def _assemble(spec: TaskSpec, database: Database, origin: pd.Timestamp | None) -
     steps = max([timeline.observed, *reaches])
     timed = tuple(replace(column, slot=column.slot[:steps]) for column in columns.timed.values())
     ends, countries = meanings.pop_ends(columns), meanings.countries(columns)
-    filled = sales.grid.filled[:, : timeline.observed]
-    store = store_column(spec, columns.static[filled[:, : timeline.origin + 1].any(1)])
     panel = Panel(
         sales.keys,
         columns.static,
@@ -90,17 +106,15 @@ def _assemble(spec: TaskSpec, database: Database, origin: pd.Timestamp | None) -
         sales.target,
         timed,
         dict(spec.text),
+        tuple(columns.notes),
         price=meanings.price(columns),
         signs=meanings.signs(columns),
         countries=countries,
         ends=ends,
-        store=store,
         open=meanings.opening_flag(columns),
-        feeds=read_feeds(spec, columns.static[store] if store else None, countries, sales.target, filled),
         findings=tuple(columns.findings),
     )
-    panel = without_gaps(spec, panel, sales.grid, own, timeline.origin + 1).judged()
-    return replace(panel, notes=tuple(columns.notes), fingerprint=_fingerprint(panel))
+    return Draft(spec, panel, sales.grid.filled[:, : timeline.observed], own, timeline.origin + 1)
 
 
 def _check_names(spec: TaskSpec, database: Database) -> None:

@@ -24,7 +24,7 @@ TARGET = ""  # no column has this name
 
 def profile(history: History) -> dict[str, Any]:
     """JSON for `check_profile`. It holds no id, only a hash of each sampled series' ids."""
-    hashes = _hashes(history)
+    hashes = series_hashes(history)
     sample = history.select(rows := np.argsort(hashes)[:SAMPLE])
     figures = {}
     for name, values in _positive(sample).items():
@@ -38,7 +38,7 @@ def profile(history: History) -> dict[str, Any]:
 def check_profile(stored: dict[str, Any], history: History, allow: bool = False) -> tuple[Finding, ...]:
     """Stop on data that is older than the model or in other units; with `allow`, report that as findings instead."""
     origin, step = pd.Timestamp(stored["origin"]), history.step
-    place = pd.Index(_hashes(history).astype(str)).get_indexer(stored["series"])
+    place = pd.Index(series_hashes(history).astype(str)).get_indexer(stored["series"])
     faults = [*_units(stored["figures"], place >= 0, history.select(place[place >= 0]), origin)]
     if history.origin < origin:
         ends = f"ends on {step.written(history.origin)}, but the model was fitted on data up to {step.written(origin)}"
@@ -84,6 +84,6 @@ def _positive(history: History) -> dict[str, pd.DataFrame]:
     return {name: pd.DataFrame(np.where(values > 0, values, np.nan), dtype=float) for name, values in arrays.items()}
 
 
-def _hashes(history: History) -> np.ndarray:
+def series_hashes(history: History) -> np.ndarray:
     ids = pd.DataFrame({"": np.zeros(len(history), int)} | {name: as_text(history.keys[name]) for name in history.keys})
     return pd.util.hash_pandas_object(ids.astype(object).astype(str), index=False).to_numpy()

@@ -14,6 +14,7 @@ from gnban_rdl.data.health.spellings import check_ids
 from gnban_rdl.data.health.strays import stray_rows, subtotals
 from gnban_rdl.data.parsing.rows import Rows, lookup, recoded
 from gnban_rdl.data.parsing.values import as_numbers, as_text, require_numbers
+from gnban_rdl.data.pooling import anywhere, distinct, pooled
 from gnban_rdl.data.series import pop_series
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.data.timeline import Timeline, make_timeline, pop_times, sales_clock, weekly_by_series
@@ -46,21 +47,21 @@ def read_sales(spec: TaskSpec, rows: Rows, origin: pd.Timestamp | None, distinct
     if rows.runs and not spec.step:
         raise GnbanError(f"{where} holds lists, so the task must give their `step`.")
     # Lists are dated by their first step alone, so the gaps between those dates mean nothing.
-    distinct = hours.min(keepdims=True) if rows.runs else np.unique(hours)
-    weekly = not rows.runs and weekly_by_series(series, time, hours)
-    clock = sales_clock(spec, distinct, rows.where(spec.time), weekly)
+    dated = distinct("dates", hours)[: 1 if rows.runs else None]
+    weekly = not rows.runs and anywhere("weekly by series", weekly_by_series(series, time, hours))
+    clock = sales_clock(spec, dated, rows.where(spec.time), weekly)
     if rows.runs:
         ends = lookup(time, clock.period(hours), 0) + [len(run) for run in rows.runs]
-        last_hour = clock.start(ends.max()) - 1
-    elif (with_target := used(time, amounts.codes >= 0)).any():
-        last_hour = hours[with_target].max()
+        last_hour = clock.start(pooled("end of the lists", ends.max(), max)) - 1
+    elif len(with_target := distinct("dates with a target", hours[used(time, amounts.codes >= 0)])):
+        last_hour = with_target[-1]
     else:
         raise GnbanError(f"{where} is empty.")
-    timeline = make_timeline(clock, distinct, last_hour, origin, weekly, notes)
+    timeline = make_timeline(clock, dated, last_hour, origin, weekly, notes)
 
     step = lookup(time, timeline.steps(hours).astype(np.int32), 0)
     grid = Grid(series, step, (len(keys), max(timeline.observed, int(step.max()) + 1)), rows.table)
-    if grid.surplus:
+    if anywhere("shared cells", grid.surplus):
         lines = Lines(rows, count, keys, series, time, hours, amounts, step <= timeline.origin)
         if fewer := without_repeats(spec, lines, distinct_rows):
             return read_sales(spec.model_copy(update={"repeats": "sum"}), fewer, origin, distinct_rows)
@@ -126,7 +127,7 @@ def _add(columns: Columns, name: str, column: pd.Categorical, at: Placement) -> 
     if columns.is_empty(name, column, at):
         return
     if columns.may_be_static(name):
-        varies = grid.varies(column, at.seen)
+        varies = anywhere((name, "varies"), grid.varies(column, at.seen))
         if not varies or name in (*spec.static, *spec.text):
             if varies:
                 columns.notes.append(f"{name} is static but differs within a series, so its latest value holds.")

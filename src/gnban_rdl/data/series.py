@@ -1,13 +1,12 @@
 """The series that a table's id columns name."""
 
-import re
-
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_string_dtype
 
 from gnban_rdl.data.parsing.rows import Rows
 from gnban_rdl.data.parsing.values import as_text
+from gnban_rdl.data.pooling import naturally, pooled
 from gnban_rdl.errors import GnbanError
 
 
@@ -16,7 +15,7 @@ def pop_series(rows: Rows, names: list[str], count: int) -> tuple[pd.DataFrame, 
     series, keys, ranks = np.zeros(count, np.int32), pd.DataFrame(index=[0]), np.empty((0, 1), np.int64)
     for name in names:
         column = rows.pop(name)
-        if empty := int((column.codes < 0).sum()):
+        if empty := pooled((rows.table, name, "empty"), int((column.codes < 0).sum())):
             raise GnbanError(f"{rows.where(name)} is empty in {empty:,} of its rows, and every row needs an id.")
         values = column.categories
         pairs = series.astype(np.int64)
@@ -38,5 +37,5 @@ def pop_series(rows: Rows, names: list[str], count: int) -> tuple[pd.DataFrame, 
 def _natural_ranks(values: pd.Index) -> np.ndarray:
     """Ranks in which 2 comes before 10, so that ids have one order whatever their type."""
     spelt = zip(as_text(values), values, strict=True)
-    padded = [(re.sub(r"\d+", lambda digits: digits[0].zfill(24), text), str(value)) for text, value in spelt]
+    padded = [(naturally(text), str(value)) for text, value in spelt]
     return np.argsort(sorted(range(len(padded)), key=padded.__getitem__))

@@ -8,6 +8,7 @@ import pandas as pd
 from gnban_rdl.data.clock import Clock, clock_for, hour_numbers, hour_of_week, own_step, weekday, written
 from gnban_rdl.data.parsing.dates import as_hours
 from gnban_rdl.data.parsing.rows import Rows, listed
+from gnban_rdl.data.pooling import pooled
 from gnban_rdl.data.spec import TaskSpec, max_horizon
 from gnban_rdl.data.step import DAYS_A_WEEK, HOURS_A_DAY, Step
 from gnban_rdl.errors import GnbanError
@@ -42,11 +43,12 @@ class Timeline:
 def pop_times(rows: Rows, name: str, spec: TaskSpec) -> tuple[pd.Categorical, np.ndarray]:
     """Take the time column out of `rows`, with the hour of each distinct value: midnight, unless steps are hours."""
     column = rows.pop(name)
-    if empty := int((column.codes < 0).sum()):
+    if empty := pooled((rows.table, name, "empty"), int((column.codes < 0).sum())):
         raise GnbanError(f"{rows.where(name)} is empty in {empty:,} of its rows: is there a row of totals or notes?")
     if not len(column):
         return column, np.empty(0, np.int64)
-    hours = as_hours(column.categories, spec, rows.where(name)).astype(np.int64)
+    spelt = pooled((rows.table, name, "dates"), column.categories, pd.Index.union)
+    hours = as_hours(spelt, spec, rows.where(name)).astype(np.int64)[spelt.get_indexer(column.categories)]
     return column, hours if spec.step == Step.HOUR else hours - hours % HOURS_A_DAY
 
 

@@ -8,10 +8,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from gnban_rdl.data.pooling import each_plus, naturally, pooled
 from gnban_rdl.data.spec import TaskSpec
 
 TABLE = -1  # the feed of the whole table comes last
 BLOCK_CELLS = 1 << 19
+MOST_STORES = 100_000
 STORE = (
     r"(?<![a-z])(?:store|shop|branch|outlet|site|location|loc|warehouse|depot|restaurant|filiale|laden|magasin|tienda"
     r"|sucursal|loja|negozio|winkel|butik|sklep)(?:[ _.-]?(?:id|no|nr|nbr|num|number|code|key|name))?$"
@@ -48,27 +50,41 @@ def store_column(spec: TaskSpec, static: pd.DataFrame) -> str | None:
     if named := [name for name in ordered if re.search(STORE, words[name])]:
         return named[0]
     others = [name for name in spec.id if not re.search(PRODUCT, words[name])] if len(spec.id) > 1 else []
-    return min(others, key=lambda name: static[name].nunique(), default=None)
+    return min(others, key=lambda name: len(pooled((name, "ids"), set(static[name]), _some_of_both)), default=None)
+
+
+def _some_of_both(some: set, others: set) -> set:
+    return set(sorted(some | others)[:MOST_STORES])
 
 
 def read_feeds(
     spec: TaskSpec, stores: pd.Series | None, countries: np.ndarray | None, target: np.ndarray, filled: np.ndarray
 ) -> Feeds:
     """`stores` names each series' store, and `filled` says which cells of `target` had a row."""
-    store, labels = pd.factorize(np.zeros(len(target)) if stores is None else stores, use_na_sentinel=False)
+    own = {"store": "" if stores is None else stores.to_numpy(), "country": "" if countries is None else countries}
+    places = pd.DataFrame(own, range(len(target)))
+    codes = pooled("stores", places.drop_duplicates(ignore_index=True), _all_places)
+    feed, labels = pd.factorize(codes["store"], use_na_sentinel=False)
+    store = labels.get_indexer(pd.Index(places["store"]))
     own_names = [] if stores is None or len(labels) == 1 else [f"{stores.name} {label}" for label in labels]
     names = (*own_names, "the whole table")
     rows = by_store(store, len(names), filled, lambda block: block.sum(0, np.int32))
     selling = by_store(store, len(names), target, lambda block: (block > 0).sum(0, np.int32))
     units = by_store(store, len(names), target, lambda block: np.fmax(block, 0).sum(0))
     known = by_store(store, len(names), target, lambda block: ~np.isnan(block).all(0))
-    units[~from_first(known) | ((rows > 0) & ~known)] = np.nan
+    rows, selling, units, known = pooled(("feeds", names), (rows, selling, units, known), each_plus, guess=False)
+    units = np.where(from_first(known) & (known | (rows == 0)), units, np.float32("nan"))
 
-    codes = pd.Series("" if countries is None else countries, range(len(store)))
-    own = codes.groupby(store).first().where(codes.groupby(store).nunique() == 1, "").tolist()
-    common = (*own[: len(own_names)], codes[0] if codes.nunique() == 1 else "")
+    by_feed = codes["country"].groupby(feed)
+    each = by_feed.first().where(by_feed.size() == 1, "").tolist()
+    common = (*each[: len(own_names)], each[0] if codes["country"].nunique() == 1 else "")
     nowhere, absent_is_zero = np.zeros(units.shape, bool), spec.missing == "zero"
     return Feeds(store, names, common, rows, selling, units, absent_is_zero, tuple(spec.as_is), nowhere, nowhere)
+
+
+def _all_places(some: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    places = pd.concat([some, others]).drop_duplicates()
+    return places.sort_values(["store", "country"], key=lambda names: names.map(naturally), ignore_index=True)
 
 
 def by_store(store: np.ndarray, feeds: int, cells: np.ndarray, total: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

@@ -7,6 +7,7 @@ from gnban_rdl.data.findings import Finding
 from gnban_rdl.data.health import occasions
 from gnban_rdl.data.health.feeds import TABLE, Feeds, by_store
 from gnban_rdl.data.health.gaps import MANY_SERIES
+from gnban_rdl.data.pooling import pooled
 from gnban_rdl.data.step import DAYS_A_WEEK, Step
 
 LIKE_STEPS = 13
@@ -31,7 +32,7 @@ def find_partial(
         steps = np.arange(at, -1, -period)[: LIKE_STEPS + 1]
         cells = target[np.ix_(counted, steps)]
         sums = by_store(feeds.store[counted], len(shut), cells, lambda block: np.nansum(block, 0, float))
-        return _judged(sums)
+        return _judged(pooled(("like steps", at), sums))
 
     share, partial = level(last)
     partial[:TABLE] &= feeds.selling[:TABLE, last - period] >= MANY_SERIES

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gnban_rdl.data.column import Column
 from gnban_rdl.data.health.feeds import Feeds, from_first
+from gnban_rdl.data.pooling import anywhere, everywhere, pooled
 from gnban_rdl.data.step import Step
 
 RECENT_YEARS = 2
@@ -22,7 +23,8 @@ WEEKEND_DAYS = 3
 def closing_flags(columns: tuple[Column, ...], target: np.ndarray, feeds: Feeds | None, step: Step) -> dict[str, int]:
     """The known flags under which nothing sells, each with the value that closes."""
     steps = slice(max(0, target.shape[1] - RECENT_YEARS * step.year), target.shape[1])
-    flags = [column for column in columns if column.known and column.kind == "numerical" and _is_flag(column, steps)]
+    numbers = [column for column in columns if column.known and column.kind == "numerical"]
+    flags = [column for column in numbers if everywhere((column.name, "is a flag"), _is_flag(column, steps))]
     if not flags:
         return {}
     sold, counted = target[:, steps] > 0, ~np.isnan(target[:, steps])
@@ -32,7 +34,8 @@ def closing_flags(columns: tuple[Column, ...], target: np.ndarray, feeds: Feeds 
     found = {}
     for flag in flags:
         under = [counted & flag.equals(value, steps) for value in (0, 1)]
-        cells, sales = [np.count_nonzero(mask) for mask in under], [np.count_nonzero(mask & sold) for mask in under]
+        counts = np.array([(np.count_nonzero(mask), np.count_nonzero(mask & sold)) for mask in under])
+        cells, sales = pooled((flag.name, "sales under it"), counts).T.tolist()
         for value in (0, 1):
             expected = cells[value] * sales[1 - value] / max(1, cells[1 - value])
             named = re.fullmatch(NAMES[value], flag.name, re.IGNORECASE)
@@ -67,7 +70,7 @@ def dropped(columns: tuple[Column, ...], target: np.ndarray, feeds: Feeds | None
         if column.known and not column.withheld and len(column.slot) > observed:
             slots = np.unique(column.slot[observed:])
             lacks = np.isnan(column.values[:, slots[slots >= 0]]).all(1)
-            unplanned |= lacks[column.row] & ~lacks.all()
+            unplanned |= lacks[column.row] & anywhere((column.name, "planned"), not lacks.all())
     series, first = np.flatnonzero(unplanned), max(0, observed - step.year)
     sold = target[series, first:] > 0
     quiet = np.where(sold.any(1), sold[:, ::-1].argmax(1), sold.shape[1])

@@ -14,6 +14,7 @@ from gnban_rdl.data.clock import written
 from gnban_rdl.data.findings import MAX_EXAMPLES, Finding
 from gnban_rdl.data.health.feeds import runs, store_column
 from gnban_rdl.data.parsing.rows import Rows
+from gnban_rdl.data.pooling import anywhere, earliest, everywhere, pooled
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError
 
@@ -57,10 +58,10 @@ def without_repeats(spec: TaskSpec, lines: Lines, distinct_rows: Callable[[], Ro
         return distinct_rows() if spec.repeats == "drop" else None
     table, day = lines.rows.table, np.unique(lines.hours, return_inverse=True)[1][lines.time.codes]
     if lines.rows.runs:
-        if len(distinct_rows().runs) < lines.count:
+        if anywhere("lists twice", len(distinct_rows().runs) < lines.count):
             raise GnbanError(f"Table {table!r} holds whole rows twice: set `repeats` to drop, or to sum.")
         return None
-    if np.diff(np.sort(lines.series.astype(np.int64) * len(lines.hours) + day)).all():
+    if everywhere("one row a date", np.diff(np.sort(lines.series.astype(np.int64) * len(lines.hours) + day)).all()):
         return None  # the rows share only a longer step
     column = store_column(spec, lines.keys)
     store = pd.factorize(lines.keys[column])[0] if column in lines.keys else np.zeros(len(lines.keys), int)
@@ -72,9 +73,10 @@ def without_repeats(spec: TaskSpec, lines: Lines, distinct_rows: Callable[[], Ro
     # What is done to the rows up to the origin must not depend on later ones, so those are judged apart.
     sales = np.flatnonzero(lines.amounts.codes >= 0)
     twins = (None if lines.seen[sales].all() else twins_among(sales[lines.seen[sales]])) or twins_among(sales)
-    if twins and len(fewer := distinct_rows()) < lines.count:
-        count, examples = lines.count - len(fewer), lines.named(twins.examples)
-        if not twins.plain:
+    examples = pooled("twins", lines.named(twins.examples) if twins else (), earliest)
+    plain = everywhere("plain twins", not twins or twins.plain)
+    if examples and (count := pooled("copies", lines.count - len(fewer := distinct_rows()))):
+        if not plain:
             raise GnbanError(
                 f"{count:,} rows of {table} are exact copies of others, such as {examples[0]}: set `repeats` to drop "
                 "if they were loaded twice, or to sum if they are till lines."
@@ -86,9 +88,9 @@ def without_repeats(spec: TaskSpec, lines: Lines, distinct_rows: Callable[[], Ro
     doubled = (
         twins.examples if twins and twins.improbable else sales[_restated(lines.series[sales], day[sales], others)]
     )
-    if len(doubled):
+    if examples := pooled("two rows a cell", lines.named(doubled), earliest):
         raise GnbanError(
-            f"Table {table!r} has two rows for each series over a stretch of dates, such as {lines.named(doubled)[0]}: "
+            f"Table {table!r} has two rows for each series over a stretch of dates, such as {examples[0]}: "
             "remove the older export, or set `repeats` to sum if both are sales."
         )
     return None

@@ -2,17 +2,20 @@
 
 from dataclasses import replace
 
-from gnban_rdl.data.grid import Grid
+import numpy as np
+
 from gnban_rdl.data.health.planned import closing_flags
 from gnban_rdl.data.health.sold_only import guard
 from gnban_rdl.data.panel import Panel
+from gnban_rdl.data.pooling import anywhere
 from gnban_rdl.data.spec import TaskSpec
 
 
-def without_gaps(spec: TaskSpec, panel: Panel, grid: Grid, own: set[str], seen: int) -> Panel:
-    """`grid` holds the sales table's rows, `own` names its columns, and the first `seen` steps precede the origin."""
-    rowless = ~grid.filled[:, : panel.observed]
-    gapped = tuple(column for column in panel.columns if column.known and column.name in own and rowless.any())
+def without_gaps(spec: TaskSpec, panel: Panel, filled: np.ndarray, own: set[str], seen: int) -> Panel:
+    """`filled` marks the sales table's rows, `own` names its columns, and the first `seen` steps precede the origin."""
+    rowless = ~filled
+    incomplete = anywhere("steps without a row", rowless.any())
+    gapped = tuple(column for column in panel.columns if column.known and column.name in own and incomplete)
     closing = closing_flags(gapped, panel.target[:, :seen], None, panel.step) | ({spec.open: 0} if spec.open else {})
     columns, findings = [], list(panel.findings)
     for column in panel.columns:
@@ -29,6 +32,12 @@ def without_gaps(spec: TaskSpec, panel: Panel, grid: Grid, own: set[str], seen: 
             column, finding = guarded
             findings += [finding] if finding else []
         elif has_gaps:
-            grid.carry_forward(column.values, panel.observed)
+            _carry_forward(column.values, rowless)
         columns.append(column)
     return replace(panel, columns=tuple(columns), findings=tuple(findings))
+
+
+def _carry_forward(values: np.ndarray, rowless: np.ndarray) -> None:
+    """Give each cell that has no row the value before it."""
+    for step in range(1, rowless.shape[1]):
+        values[rowless[:, step], step] = values[rowless[:, step], step - 1]

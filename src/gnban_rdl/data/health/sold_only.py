@@ -13,6 +13,7 @@ from gnban_rdl.data.column import Column, nearest
 from gnban_rdl.data.findings import Finding
 from gnban_rdl.data.health.feeds import by_store
 from gnban_rdl.data.panel import Panel
+from gnban_rdl.data.pooling import anywhere, pooled
 
 MIN_STEPS = 104  # looked at, where a year has fewer
 MIN_EMPTY = 10
@@ -26,19 +27,19 @@ MIN_WITNESSED = 20  # cells in which several series of a group agree
 def guard(panel: Panel, column: Column, seen: int) -> tuple[Column, Finding | None] | None:
     """The column made safe, or None if it is safe as it is. It is judged on the first `seen` steps."""
     steps = slice(max(0, seen - max(panel.step.year, MIN_STEPS)), seen)
-    if not _filler(column, *_cells(column, panel.target[:, steps], steps)):
+    if not _agreed(column, _filler(column, *_cells(column, panel.target[:, steps], steps))):
         return None
     # That a closed shop has no promotion and no sale says nothing against the column.
     history = panel.history(panel.dates[seen - 1], 0)
     target = history.target[:, steps]
     target = target if history.closed is None else np.where(history.closed[:, steps], np.nan, target)
     slots, units, idle = _cells(column, target, steps)
-    if column.name in history.closing or not (fillers := _filler(column, slots, units, idle)):
+    if column.name in history.closing or not (fillers := _agreed(column, _filler(column, slots, units, idle))):
         return None
 
     past, sales = _at_grain(column, np.nan_to_num(panel.target), slice(panel.observed))
     values = column.values.copy()
-    if not (np.isin(values[:, slots], fillers) & (units > 0)).any():
+    if not anywhere((column.name, "sold at it"), (np.isin(values[:, slots], fillers) & (units > 0)).any()):
         values[np.isin(values, fillers)] = np.nan  # such as a price of 0, which is no price in the future either
     values[:, past] = np.where(np.isin(values[:, past], fillers) & (sales == 0), np.nan, values[:, past])
     recorded = values[:, : past[-1] + 1]
@@ -55,6 +56,11 @@ def guard(panel: Panel, column: Column, seen: int) -> tuple[Column, Finding | No
     problem = f"In {count:,} series, {column.name} has a value only where something sold"
     action = "the other steps take the nearest value, and a backtest does not know it over the horizon"
     return replace(column, values=values, with_sale=with_sale), Finding("sold_only", count, problem, action)
+
+
+def _agreed(column: Column, fillers: list[float]) -> list[float]:
+    """A filler that one part of a table shows is one in all of it."""
+    return pooled((column.name, "fillers"), np.array(fillers), np.union1d).tolist()
 
 
 def _cells(column: Column, target: np.ndarray, steps: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

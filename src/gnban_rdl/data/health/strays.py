@@ -8,6 +8,7 @@ from gnban_rdl.data.columns import used
 from gnban_rdl.data.findings import Finding
 from gnban_rdl.data.parsing.rows import Rows, lookup
 from gnban_rdl.data.parsing.values import as_text
+from gnban_rdl.data.pooling import anywhere, distinct, everywhere, plus, pooled
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.data.step import HOURS_A_DAY
 from gnban_rdl.errors import GnbanError
@@ -27,12 +28,13 @@ def stray_rows(
 ) -> np.ndarray | None:
     """The rows with a target that lie alone, before or after a silence of the whole table."""
     days = hours // HOURS_A_DAY
-    with_target = np.unique(days[used(time, amounts.codes >= 0)])
+    with_target = distinct("days with a target", days[used(time, amounts.codes >= 0)])
     stray = np.zeros(len(days), bool)
     for way in () if "stray_rows" in spec.as_is else (1, -1):
         ordered = np.sort(way * with_target)
         for place in _silences(ordered):
             counts = pd.Series(lookup(time, way * days, 0)[amounts.codes >= 0]).value_counts()
+            counts = pooled(("rows a day", way), counts.sort_index(), plus)
             usual, silence = counts[ordered[:place][-STEADY_DATES:]].median(), ordered[place] - ordered[place - 1]
             if counts[ordered[place:]].sum() <= usual * (FEW_AFTER_LONG if silence > LONG_SILENT_DAYS else FEW):
                 stray |= way * days >= ordered[place]
@@ -74,10 +76,11 @@ def subtotals(
     for name in () if "subtotals" in spec.as_is else spec.id:
         column = rows.columns[name]
         named = as_text(column.categories).str.fullmatch(TOTAL, case=False).to_numpy(bool)
-        if named.any() and not named.all():
+        if anywhere((name, "totals"), named.any()) and not everywhere((name, "only totals"), named.all()):
             marked, units = lookup(column, named, False), lookup(amounts, amounts.categories, 0)
-            moment = np.unique(hours, return_inverse=True)[1][time.codes]
-            own, rest = (np.bincount(moment, units * part) for part in (marked, ~marked))
+            moments, moment = np.unique(hours, return_inverse=True)
+            sums = [np.bincount(moment[time.codes], units * part, len(moments)) for part in (marked, ~marked)]
+            own, rest = pooled((name, "totals and the rest"), pd.DataFrame(sums, columns=moments).T, plus).to_numpy().T
             # A grand total beside the subtotals counts everything once more.
             times = own[own > 0] / rest[own > 0].clip(1e-9)
             if len(times) and np.median(np.abs(times / times.round().clip(1, len(spec.id) + 1) - 1)) <= ROUNDING:

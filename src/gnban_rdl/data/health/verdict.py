@@ -10,6 +10,7 @@ from gnban_rdl.data.health.closures import closures
 from gnban_rdl.data.health.feeds import TABLE, Feeds, by_store, from_first
 from gnban_rdl.data.health.gaps import find_gaps
 from gnban_rdl.data.health.partial import find_partial
+from gnban_rdl.data.pooling import each_plus, pooled
 from gnban_rdl.data.step import Step
 
 
@@ -59,4 +60,5 @@ def _all_closed(feeds: Feeds, planned: np.ndarray | None, target: np.ndarray) ->
     def some(cells: np.ndarray) -> np.ndarray:
         return by_store(feeds.store, len(feeds.names), cells, lambda block: block.any(0))
 
-    return some(planned) & ~some(begun & ~planned)
+    closed, others = pooled("all closed", (some(planned), some(begun & ~planned)), each_plus)
+    return closed & ~others
