@@ -103,12 +103,16 @@ class Prepared:
         return numbered(membership(self.history.static, self.schema.groups))
 
     @cached_property
-    def groups(self) -> GroupNodes:
+    def group_sums(self) -> Groups:
         observed, count = self.history.observed, int(self.nodes.max()) + 1
         groups = Groups.empty(count, observed)
         for chunk in self.chunks:
             groups.add(self.sales[chunk] * (-self.logs.total[chunk, :observed]).exp().numpy(), self.nodes[chunk])
-        return GroupNodes(groups, self.history.step, self.history.dates)
+        return groups
+
+    @cached_property
+    def groups(self) -> GroupNodes:
+        return GroupNodes(self.group_sums, self.history.step, self.history.dates)
 
     def graph(self, series: slice | np.ndarray) -> Graph:
         logs, words = self.logs.total[series].numpy(), self.schema.attributes.words(self.history.select(series))
