@@ -18,12 +18,6 @@ from gnban_rdl.errors import GnbanError
 
 __all__ = ["LABEL_SEPARATOR", "Column", "History", "Kind", "Panel"]
 
-YEAR = {step: step.year for step in Step}
-
-
-def calendar(first: pd.Timestamp, steps: int, step: Step) -> pd.DatetimeIndex:
-    return Step(step).calendar(first, steps)
-
 
 @dataclass(frozen=True)
 class Panel:

@@ -28,6 +28,27 @@ def test_a_late_feed_is_unknown_whether_it_is_absent_or_filled_with_zeros(read, 
     assert (unknown(panel), unknown(panel, -1), kinds(panel)) == (["06-28", "06-29", "06-30"], [], ["late_feed"])
 
 
+@pytest.mark.parametrize(("first", "kind"), [("2024-06-29", "late_feed"), ("2024-05-13", "gap")])
+def test_where_most_rows_are_missing_for_two_days_those_are_unknown_and_the_others_stay(read, first, kind):
+    rows, days = shop(), pd.date_range(first, periods=2)
+    panel = read(rows[~(rows["date"].isin(days) & (rows["item"] != "i0"))])
+    assert (unknown(panel), unknown(panel, 1), kinds(panel)) == ([], days.strftime("%m-%d").tolist(), [kind])
+
+
+@pytest.mark.parametrize("last", ["2024-04-30", "2024-06-15"])
+def test_most_of_a_range_delisted_at_once_sells_zero(read, last):
+    rows = shop()
+    panel = read(rows[(rows["date"] <= last) | (rows["item"] == "i0")])
+    assert (np.isnan(panel.target).sum(), kinds(panel)) == (0, [])
+
+
+@pytest.mark.parametrize("freq", ["W-MON", "MS", "QS"])
+def test_a_store_is_late_by_one_long_step(read, freq):
+    rows = shop(24, freq=freq)
+    panel = read(rows[(rows["date"] < rows["date"].max()) | (rows["store"] == "South")])
+    assert (np.isnan(panel.target[:, -1]).tolist(), kinds(panel)) == ([True] * 6 + [False] * 6, ["late_feed"])
+
+
 def test_a_late_feed_after_a_closed_day_is_not_taken_for_a_closure(read):
     rows = shop(end="2024-07-03")
     rows["open"] = rows["date"].dt.day_of_week != 6

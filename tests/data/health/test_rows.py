@@ -63,7 +63,7 @@ def test_lines_that_differ_only_in_an_ignored_column_are_summed(read):
     assert (read(pd.concat([rows.assign(receipt=1), rows.assign(receipt=2)]), ignore="receipt").target == 20).all()
 
 
-@pytest.mark.parametrize("dates", [["2024-12-06"], ["2024-07-05"], ["2042-06-03", "2025-01-01"], ["1970-01-01"]])
+@pytest.mark.parametrize("dates", [["2024-12-06"], ["2024-07-02"], ["2042-06-03", "2025-01-01"], ["1970-01-01"]])
 def test_stray_dates_are_left_out(read, dates):
     rows = shop(60)
     strays = pd.DataFrame({"store": "North", "item": "new", "date": pd.to_datetime(dates), "units": 1})

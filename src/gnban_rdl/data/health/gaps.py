@@ -17,6 +17,9 @@ MIN_EVIDENCE = 10  # steps with rows nearby
 MIN_HOURS = 3  # a quiet hour, or the one that the clocks skip, is no gap
 LATE_DAYS = 28  # a store that is silent for longer has stopped selling
 MANY_SERIES = 5
+THIN = 0.5  # of a feed's rows: with fewer, a step has only partly arrived
+STEADY = 0.1  # but only if its number of rows otherwise varies by less than this share
+THIN_DAYS = 7  # and not for longer, or the series that are missing were delisted
 # Silences for each step with rows. Where they are more common than this, they are how the feed writes zero.
 COMMON, COMMON_FOR_MANY = 0.02, 0.1
 
@@ -32,10 +35,14 @@ def find_gaps(feeds: Feeds, expected: np.ndarray, dates: pd.DatetimeIndex, step:
     silent = (feeds.rows == 0) & (feeds.units == 0)
     # A feed that has not arrived is often written as rows of zeros.
     silent |= _trailing(feeds.units == 0)
-    odd, unknown = silent & ~expected, np.zeros_like(silent)
-    by_chance = min(BY_CHANCE, FALSE_GAPS / max(1, np.count_nonzero(feeds.units > 0)))
-    for block in blocks(np.flatnonzero(odd.any(1)), odd.shape[1]):
-        unknown[block] = _plain(feeds, block, silent[block], odd[block], step, by_chance)
+    thin, unknown = _thin(feeds, step), np.zeros_like(silent)
+    by_chance = min(BY_CHANCE, FALSE_GAPS / max(1, int(np.count_nonzero(feeds.units > 0))))
+    # A thin step that proves to be ordinary must not hide a silence beside it, so each reading is tried.
+    for marked in (silent, silent | thin) if thin.any() else (silent,):
+        odd = marked & ~expected
+        for block in blocks(np.flatnonzero(odd.any(1)), odd.shape[1]):
+            unknown[block] |= _plain(feeds, block, marked[block], odd[block], step, by_chance)
+    silent |= unknown
     unknown[:TABLE] &= ~unknown[TABLE]
     late = unknown & _trailing(silent)
     kinds = {"gap": unknown & ~late & feeds.absent_is_zero, "late_feed": late}
@@ -73,9 +80,21 @@ def _plain(
     plain &= others <= count * np.where(series >= MANY_SERIES, COMMON_FOR_MANY, COMMON)
     plain &= length >= (MIN_HOURS if step == Step.HOUR else 1)
     plain &= (total(rows) == 0) | (selling >= MANY_SERIES)
+    steady = total(np.where(present, rows, 0).astype(float) ** 2, near) / count - series**2 <= (STEADY * series) ** 2
+    plain &= (total(units > 0) == 0) | (steady & (total(units > 0) <= step.within(THIN_DAYS)))
     plain &= (end < observed) | (end - first <= step.within(LATE_DAYS))
     plain &= 2 * total(odd & _a_year_apart(silent, step.year)) < length
     return odd & covered(odd.shape, row[plain], first[plain], end[plain])
+
+
+def _thin(feeds: Feeds, step: Step) -> np.ndarray:
+    """Where a store has rows for few of the series that it had lately. A table of stores is thin when one is late."""
+    thin, many = np.zeros(feeds.rows.shape, bool), feeds.rows.max(1) >= MANY_SERIES
+    many[TABLE] &= len(many) == 1
+    rows = feeds.rows[many]
+    lately = pd.DataFrame(rows.T).rolling(max(MIN_NEAR_STEPS, step.within(LATE_DAYS)), min_periods=1).max().to_numpy().T
+    thin[many] = (rows > 0) & (rows <= THIN * lately) & (lately >= MANY_SERIES)
+    return thin & ~np.isnan(feeds.units)
 
 
 def _trailing(marked: np.ndarray) -> np.ndarray:
@@ -109,8 +128,9 @@ def _finding(
             break
     count = int(marks.any(0).sum())
     if kind == "gap":
-        problem = f"On {step.span(count)}, a store or the whole table has no rows"
-        return Finding(kind, count, problem, "those sales count as unknown, not as zero", tuple(examples))
-    problem = f"The sales of the last {step.span(count)} have not all arrived"
-    action = "they count as unknown; if a store has closed for good, give its last day under `ends`"
+        problem = f"On {step.span(count)}, a store or the whole table lacks all or most of its rows"
+        return Finding(kind, count, problem, "the missing sales count as unknown, not as zero", tuple(examples))
+    problem = f"The sales of the last {step.span(count).removeprefix('1 ')} have not all arrived"
+    hint = "future rows need an empty target" if marks[TABLE].any() else "a store that has closed for good needs `ends`"
+    action = f"they count as unknown; {hint}"
     return Finding(kind, count, problem, action, tuple(examples))

@@ -20,7 +20,7 @@ DEVIATION_PER_CHANGE = np.sqrt(np.pi) / 2  # for normal noise, from the mean cha
 def find_partial(
     feeds: Feeds, target: np.ndarray, shut: np.ndarray, dates: pd.DatetimeIndex, step: Step
 ) -> tuple[np.ndarray, list[Finding]]:
-    """[series]: whose last step is partial. `shut`, [feeds], says which feeds are expected to sell nothing on it."""
+    """[series]: whose last step is partial. `shut`, [feeds], marks feeds that are closed or late on it."""
     period, last = step.cycle if step.days < DAYS_A_WEEK else 1, target.shape[1] - 1
     if last < MIN_LIKE_STEPS * period or "partial_step" in feeds.as_is:
         return np.zeros(len(target), bool), []
@@ -56,7 +56,7 @@ def _judged(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     usual = np.ma.median(like, axis=1)
     noise = np.ma.maximum(DEVIATION_PER_CHANGE * np.abs(np.diff(np.ma.log(like), axis=1)).mean(1), usual**-0.5)
     low = (now > 0) & (now < LOW * like.min(1)) & (now < usual * np.exp(-DEVIATIONS * noise))
-    return (now / usual).filled(np.nan), low.filled(False) & (like.count(1) >= MIN_LIKE_STEPS)
+    return (np.ma.masked_equal(now, 0) / usual).filled(np.nan), low.filled(False) & (like.count(1) >= MIN_LIKE_STEPS)
 
 
 def _is_holiday(feeds: Feeds, date: pd.Timestamp, step: Step) -> bool:

@@ -37,7 +37,7 @@ def closing_flags(columns: tuple[Column, ...], target: np.ndarray, feeds: Feeds 
         counts = np.array([(np.count_nonzero(mask), np.count_nonzero(mask & sold)) for mask in under])
         cells, sales = pooled((flag.name, "sales under it"), counts).T.tolist()
         for value in (0, 1):
-            expected = cells[value] * sales[1 - value] / max(1, cells[1 - value])
+            expected = cells[value] * sales[1 - value] / max(1, int(cells[1 - value]))
             named = re.fullmatch(NAMES[value], flag.name, re.IGNORECASE)
             if (named or expected >= MIN_EXPECTED_SALES) and sales[value] <= TRICKLE * expected:
                 found[flag.name] = value

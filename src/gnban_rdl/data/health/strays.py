@@ -15,7 +15,7 @@ from gnban_rdl.errors import GnbanError
 
 MAX_STRAY_DATES = 5
 STEADY_DATES, MIN_STEADY_DATES = 28, 8  # those next to the silence, which show the table's rhythm
-MIN_SILENT_DAYS, LONG_SILENT_DAYS = 3, 14
+LONG_SILENT_DAYS = 7
 # The stray rows together, as a share of the rows of one usual date: after a short silence, and after a long one.
 FEW, FEW_AFTER_LONG = 0.1, 0.5
 TOTAL = r"(?:.*\s)?(?:(?:grand|sub)[ -]?)?(?:totals?|sum|summe|gesamt|totale|totaal|all)|total\s.*"
@@ -48,7 +48,7 @@ def stray_rows(
         return None
     found = stray[time.codes] & (amounts.codes >= 0)
     examples = tuple(written(day * HOURS_A_DAY) for day in np.unique(days[time.codes[found]]))
-    problem = f"{found.sum():,} of the rows are dated far from all others"
+    problem = f"The date is far from all others in {found.sum():,} of the rows"
     rows.findings.append(Finding("stray_rows", found.sum(), problem, "they are left out", examples))
     return found
 
@@ -57,11 +57,7 @@ def _silences(days: np.ndarray) -> list[int]:
     """The places near the end of sorted `days` that follow a break in their rhythm."""
     places = range(max(MIN_STEADY_DATES, len(days) - MAX_STRAY_DATES), len(days))
     gaps = np.diff(days)
-    return [
-        place
-        for place in places
-        if gaps[place - 1] > max(MIN_SILENT_DAYS, BREAK * gaps[: place - 1][-STEADY_DATES:].max())
-    ]
+    return [place for place in places if gaps[place - 1] > BREAK * gaps[: place - 1][-STEADY_DATES:].max()]
 
 
 def _rhythm(days: np.ndarray) -> float:

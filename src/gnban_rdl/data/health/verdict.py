@@ -27,7 +27,8 @@ def judge(
 
     gaps = find_gaps(feeds, expected | past | announced, dates, step)
     target = with_unknown(feeds, target, gaps.unknown)
-    partial, findings = find_partial(feeds, target, (expected | past | announced)[:, -1], dates, step)
+    accounted_for = (expected | past | announced | gaps.unknown)[:, -1]
+    partial, findings = find_partial(feeds, target, accounted_for, dates, step)
     if partial.any():
         target = target.copy()
         target[partial, -1] = np.nan
@@ -45,8 +46,8 @@ def with_unknown(feeds: Feeds, target: np.ndarray, unknown: np.ndarray) -> np.nd
     zero = before & ~now & (feeds.absent_is_zero | (feeds.rows[:, changed] > 0)[feeds.store])
     if zero.any():
         zero &= from_first(~np.isnan(target))[:, changed]
-    target = target.copy()
-    target[:, changed] = np.select([now, zero], [np.nan, 0], target[:, changed])
+    target, cells = target.copy(), target[:, changed]
+    target[:, changed] = np.select([now & (cells == 0), zero & np.isnan(cells)], [np.nan, 0], cells)
     return target
 
 
@@ -58,7 +59,7 @@ def _all_closed(feeds: Feeds, planned: np.ndarray | None, target: np.ndarray) ->
     begun = from_first(~np.isnan(target))
 
     def some(cells: np.ndarray) -> np.ndarray:
-        return by_store(feeds.store, len(feeds.names), cells, lambda block: block.any(0))
+        return by_store(feeds.store, len(feeds.names), cells, lambda block: np.logical_or.reduce(block))
 
     closed, others = pooled("all closed", (some(planned), some(begun & ~planned)), each_plus)
     return closed & ~others
