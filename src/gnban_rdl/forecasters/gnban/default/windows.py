@@ -12,7 +12,7 @@ from gnban_rdl.data.step import Step
 from gnban_rdl.forecasters.gnban.default.attributes import Words
 from gnban_rdl.forecasters.gnban.default.demand import is_whole
 from gnban_rdl.forecasters.gnban.default.graph import Rows, Sums
-from gnban_rdl.forecasters.gnban.default.groups import KINDS, Groups, sizes
+from gnban_rdl.forecasters.gnban.default.groups import KINDS, Groups
 from gnban_rdl.forecasters.gnban.default.readings import Readings, agreement, read
 from gnban_rdl.forecasters.gnban.default.rhythm import SINGLES
 
@@ -52,21 +52,21 @@ class Window(NamedTuple):
 
 class GroupNodes:
     def __init__(self, groups: Groups, step: Step, dates: pd.DatetimeIndex) -> None:
-        self.rows, self.weights = Rows(groups.index(), step, dates), groups.weights
+        self.rows, self.count = Rows(groups.index(), step, dates), len(groups.sums)
         self.means = Sums(*groups.sums[:, 2:].unbind(1))
 
-    def mean(self, nodes: Tensor, seed: Tensor) -> Tensor:
-        """[B, G] what a member has lately sold in a step; NaN where that is nothing or is not known."""
+    def mean(self, nodes: Tensor, seed: Tensor) -> tuple[Tensor, Tensor]:
+        """[B, G] what a member has lately sold in a step, NaN where that is nothing, and the number of members."""
         span = seed[:, None, None] - torch.tensor([0, self.rows.rhythm.recent])
         sums = -self.means.before(nodes.flatten(), span.expand(*nodes.shape, 2).flatten(0, 1)).diff().view(nodes.shape)
-        return torch.where(sums.real > 0, sums.real / sums.imag, torch.nan)
+        return torch.where(sums.real > 0, sums.real / sums.imag, torch.nan), sums.imag / self.rows.rhythm.recent
 
     def read(self, nodes: Tensor, seed: Tensor, ahead: Tensor) -> tuple[Readings, Tensor]:
         """The readings, and where each of `nodes` [B, G] finds its own. Seeds with the same steps share them."""
         steps, same = torch.cat([seed[:, None], ahead], 1).unique(dim=0, return_inverse=True)
-        pairs, position = (same[:, None] * len(self.weights) + nodes).unique(return_inverse=True)
-        steps = steps[pairs // len(self.weights)]
-        return read(self.rows, pairs % len(self.weights), steps[:, 0], steps[:, 1:], torch.ones(len(pairs))), position
+        pairs, position = (same[:, None] * self.count + nodes).unique(return_inverse=True)
+        steps = steps[pairs // self.count]
+        return read(self.rows, pairs % self.count, steps[:, 0], steps[:, 1:], torch.ones(len(pairs))), position
 
 
 class Graph:
@@ -86,7 +86,6 @@ class Graph:
         self.rows, self.groups = Rows(units, groups.rows.step, dates), groups
         self.sales, self.drivers = torch.from_numpy(sales), torch.from_numpy(drivers)
         self.nodes, self.words = torch.from_numpy(nodes), words or Words.none(*sales.shape)
-        self.weights = torch.from_numpy(np.sqrt(sizes(units)))
         self.whole = torch.from_numpy(is_whole(sales))
 
     def __len__(self) -> int:
@@ -102,7 +101,7 @@ class Graph:
 
     def described(self, series: Tensor, seed: Tensor, ahead: Tensor) -> tuple[Window, Layout]:
         rhythm, step, links = self.rows.rhythm, self.rows.step, self.nodes[series]
-        means = self.groups.mean(links, seed)
+        means, members = self.groups.mean(links, seed)
         own = read(self.rows, series, seed, ahead, _borrowed(means))
         shared, at = self.groups.read(links, seed, ahead)
         spread, linked = own.spread[:, None], shared.coverage[:, 0].sum(1)[at] > 0
@@ -137,7 +136,7 @@ class Graph:
                 "moves alike": agreement(logs[:, None, :2], theirs, present[:, None, :2]).flatten(2),
                 "noise against the series'": (shared.spread[at] / spread).log()[..., None],
                 "gap": squash(gaps)[..., None] / 2,
-                "share": (self.weights[series] / self.groups.weights[links].clamp(min=1e-9))[..., None].sqrt() * 2,
+                "share": 2 * members.clamp(min=1).rsqrt()[..., None],
             },
             "nodes": {
                 "sales": scaled.mT,
