@@ -10,12 +10,16 @@ from torch_frame import TensorFrame, stype
 from torch_frame.data.stats import StatType
 from torch_frame.nn import EmbeddingEncoder
 
+from gnban_rdl.data.step import Step
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.forecasters.gnban.default import preparing, pretrain
 from gnban_rdl.forecasters.gnban.default.forecaster import Pretrained
+from gnban_rdl.forecasters.gnban.default.graph import Graph, GroupNodes
+from gnban_rdl.forecasters.gnban.default.groups import Groups
 from gnban_rdl.forecasters.gnban.default.named import NamedLinear
 from gnban_rdl.forecasters.gnban.default.preparing import Prepared
 from gnban_rdl.forecasters.gnban.default.weights import SHIPPED, read_weights
+from gnban_rdl.forecasters.gnban.default.windows import sample
 from gnban_rdl.forecasters.protocol import Options
 
 
@@ -77,10 +81,23 @@ def test_window_reads_nothing_from_its_seed_on(shop):
     for later in (1, 50):
         graph = prepared.graph(slice(None))
         sales = prepared.sales * np.where(np.arange(history.observed) < seed, 1, later).astype(np.float32)
-        graph = type(graph)(sales, graph.drivers.numpy(), prepared.nodes * 0, graph.groups, history.dates)
-        windows.append(graph.window(torch.arange(12), torch.full((12,), seed), torch.arange(7).expand(12, -1)))
+        graph = Graph(sales, graph.drivers.numpy(), prepared.nodes * 0, graph.groups, history.dates)
+        windows.append(sample(graph, torch.arange(12), torch.full((12,), seed), torch.arange(7).expand(12, -1)))
     network = model.network
     torch.testing.assert_close(network(windows[0]).log_mean, network(windows[1]).log_mean)
+
+
+def test_group_nodes_do_not_tell_how_much_a_series_sells_later():
+    rng = np.random.default_rng(0)
+    sales, dates, nodes = rng.poisson(9, (6, 200)).astype("f4"), make_panel([[0] * 200]).dates, np.ones((6, 4), int)
+    sales[:, :150] = sales[0, :150]  # so that the members' weights cannot matter
+    windows = []
+    for later in (1, 50):
+        sales[0, 150:] *= later
+        groups = GroupNodes(Groups.empty(2, 200).add(sales, nodes * [1, 0, 0, 0]), Step.DAY, dates)
+        graph = Graph(sales, np.zeros((6, 207), "f4"), nodes, groups, dates)
+        windows.append(sample(graph, torch.tensor([0]), torch.tensor([150]), torch.arange(7)[None]))
+    torch.testing.assert_close(windows[0].groups, windows[1].groups, atol=1e-3, rtol=0)
 
 
 def test_fine_tuning_that_hurts_on_the_held_out_window_is_undone():

@@ -1,69 +1,65 @@
-"""The graph as running sums, so that a sales node of any length is the difference of two numbers."""
+"""The graph: each series is joined to its past sales, and through its keys to group nodes."""
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
 from gnban_rdl.data.step import Step
-from gnban_rdl.forecasters.gnban.default.rhythm import Rhythm, year_lags
-
-LEAST_WEIGHT = 1e-3  # steps; below it a sum counts as empty
-
-
-class Sums:
-    """Running sums of two channels [rows, steps], over every step or over every `stride`-th.
-
-    The channels are the halves of a complex number, so that one lookup reads both.
-    """
-
-    def __init__(self, first: Tensor, second: Tensor, stride: int = 1) -> None:
-        steps = first.shape[1]
-        both = pad(torch.complex(first, second), (stride, -steps % stride))
-        self.sums = both.unflatten(1, (-1, stride)).cumsum(1).flatten(1)
-        self.stride = stride
-
-    def before(self, rows: Tensor, steps: Tensor) -> Tensor:
-        """[B, ...] each row's sum over the steps, a stride apart, that come before `steps` [B, ...]."""
-        first = (rows * self.sums.shape[1]).view(-1, *[1] * (steps.ndim - 1))
-        return self.sums.take(steps.clamp(min=0) + first)
+from gnban_rdl.forecasters.gnban.default.attributes import Words
+from gnban_rdl.forecasters.gnban.default.demand import is_whole
+from gnban_rdl.forecasters.gnban.default.groups import Groups
+from gnban_rdl.forecasters.gnban.default.readings import Readings, read
+from gnban_rdl.forecasters.gnban.default.rows import Rows, Sums
 
 
-class Rows:
-    """The sales of series or of groups. Steps count from the first of `dates`."""
+class GroupNodes:
+    def __init__(self, groups: Groups, step: Step, dates: pd.DatetimeIndex) -> None:
+        self.rows, self.count = Rows(groups.index(), step, dates), len(groups.sums)
+        self.members = Sums(*groups.sums[:, 2:].unbind(1))
 
-    def __init__(self, units: np.ndarray, step: Step, dates: pd.DatetimeIndex) -> None:
-        """`units` [rows, observed] is NaN where nothing is known of demand. `dates` go on over the horizon."""
-        self.step, self.rhythm = step, Rhythm.of(step)
-        self.lags, self.apart = year_lags(dates, step)
-        self.units = torch.from_numpy(units)
-        values = self.units.nan_to_num()
-        seen, sold = (self.units == self.units).float(), values.sign()
-        self.totals = Sums(values, seen)
-        self.sales = Sums((values + (1 - sold)).log(), sold)
+    def mean(self, nodes: Tensor, seed: Tensor) -> tuple[Tensor, Tensor]:
+        """[B, G] what a member has lately sold in a step, NaN where that is nothing, and the number of members."""
+        end, recent = seed[:, None].expand_as(nodes).flatten(), self.rows.rhythm.recent
+        sums = self.members.between(nodes.flatten(), end - recent, end).view(nodes.shape)
+        return torch.where(sums.real > 0, sums.real / sums.imag, torch.nan), sums.imag / recent
 
-        # A step against the mean of the cycle around it leaves the cycle's profile, whatever the trend.
-        cycle, observed = step.cycle, units.shape[1]
-        self.cycle = self._against_mean(values, seen, cycle, observed)
-        self.minor = self._against_mean(values, seen, self.rhythm.minor, observed)
-
-    def _against_mean(self, values: Tensor, seen: Tensor, cycle: int, observed: int) -> Sums:
-        sums = self.totals.sums
-        sums = torch.cat([sums[:, :1].expand(-1, cycle // 2), sums, sums[:, -1:].expand(-1, cycle)], 1)
-        around = sums[:, cycle : cycle + observed] - sums[:, :observed]
-        return Sums(values, around.real / around.imag.clamp(min=1) * seen, cycle)
-
-    def recent(self, rows: Tensor, seed: Tensor, steps: int) -> Tensor:
-        """[B, steps] the steps before each seed, oldest first."""
-        at = seed[:, None] + torch.arange(-steps, 0)
-        return self.units.take(at.clamp(min=0) + rows[:, None] * self.units.shape[1]).masked_fill_(at < 0, torch.nan)
+    def read(self, nodes: Tensor, seed: Tensor, ahead: Tensor) -> tuple[Readings, Tensor]:
+        """The readings, and where each of `nodes` [B, G] finds its own. Seeds with the same steps share them."""
+        steps, same = torch.cat([seed[:, None], ahead], 1).unique_consecutive(dim=0, return_inverse=True)
+        pairs, position = (same[:, None] * self.count + nodes).unique(return_inverse=True)
+        steps = steps[pairs // self.count]
+        return read(self.rows, pairs % self.count, steps[:, 0], steps[:, 1:], torch.ones(len(pairs))), position
 
 
-def profile(sums: Sums, rows: Tensor, seed: Tensor, at: Tensor, cycles: tuple[int, ...]) -> Tensor:
-    """[B, cycles, positions] what sold, and what was to be expected, on the steps that lie whole cycles from `at`."""
-    cycle = sums.stride
-    end = seed[:, None] - (cycle - cycle // 2 - 1)  # later steps are compared with a mean that reaches the seed
-    first = end + (at - end) % cycle
-    found = sums.before(rows, first[:, None] - cycle * torch.tensor([0, *cycles])[:, None])
-    return found[:, :1] - found[:, 1:]
+class Graph:
+    """Some of the series, with group nodes that are made from all of them."""
+
+    def __init__(
+        self,
+        sales: np.ndarray,
+        drivers: np.ndarray,
+        nodes: np.ndarray,
+        groups: GroupNodes,
+        dates: pd.DatetimeIndex,
+        words: Words | None = None,
+    ) -> None:
+        """`sales` [series, observed] is NaN where it says nothing of demand. `drivers` [series, dates] are logs."""
+        self.observed, self.groups = sales.shape[1], groups
+        self.rows = Rows(sales * np.exp(-drivers[:, : self.observed]), groups.rows.step, dates)
+        self.sales, self.drivers = torch.from_numpy(sales), torch.from_numpy(drivers)
+        self.nodes, self.words = torch.from_numpy(nodes), words or Words.none(*sales.shape)
+        self.whole = torch.from_numpy(is_whole(sales))
+
+    def __len__(self) -> int:
+        return len(self.sales)
+
+    def usual_drivers(self, series: Tensor, seed: Tensor) -> Tensor:
+        """[B, 1] the mean log effect of the known columns over the recent past."""
+        recent = seed[:, None] - torch.arange(1, self.rows.rhythm.recent + 1)
+        return self.drivers[series[:, None], recent.clamp(min=0)].mean(1, keepdim=True)
+
+    def sold(self, series: Tensor, steps: Tensor) -> Tensor:
+        """[B, H] NaN where unknown."""
+        found = self.sales[series[:, None], steps.clamp(max=self.observed - 1)]
+        return found.masked_fill(steps >= self.observed, torch.nan)

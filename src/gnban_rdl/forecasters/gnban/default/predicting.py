@@ -11,6 +11,7 @@ from gnban_rdl.forecasters.gnban.default.effects.occasions import SEASONAL, holi
 from gnban_rdl.forecasters.gnban.default.network import Forecast, Network
 from gnban_rdl.forecasters.gnban.default.preparing import Prepared
 from gnban_rdl.forecasters.gnban.default.rhythm import Rhythm
+from gnban_rdl.forecasters.gnban.default.windows import sample
 from gnban_rdl.forecasters.gnban.training.stepper import moved
 from gnban_rdl.forecasters.protocol import Prediction
 
@@ -57,6 +58,6 @@ def _forecasts(network: Network, prepared: Prepared) -> Iterator[Forecast]:
         graph = prepared.graph(chunk)
         for series in torch.arange(len(graph)).split(max(1, BATCH_CELLS[device.type] // horizon)):
             seed, ahead = torch.full_like(series, graph.observed), torch.arange(horizon).expand(len(series), -1)
-            window = graph.window(series, seed, ahead)
+            window = sample(graph, series, seed, ahead)
             found = Forecast(*(part.cpu() for part in network(moved(window, device))))
             yield found._replace(log_mean=found.log_mean + window.level.log())

@@ -17,10 +17,10 @@ from gnban_rdl.forecasters.gnban.default.effects.baseline import Sales
 from gnban_rdl.forecasters.gnban.default.effects.model import Cells, Effects, Logs
 from gnban_rdl.forecasters.gnban.default.effects.neighbours import Neighbourhoods
 from gnban_rdl.forecasters.gnban.default.effects.terms import NEIGHBOURS
+from gnban_rdl.forecasters.gnban.default.graph import Graph, GroupNodes
 from gnban_rdl.forecasters.gnban.default.groups import Groups, membership, numbered, sizes
 from gnban_rdl.forecasters.gnban.default.rhythm import Rhythm
 from gnban_rdl.forecasters.gnban.default.schema import Schema
-from gnban_rdl.forecasters.gnban.default.windows import Graph, GroupNodes
 
 CHUNK_CELLS = 400_000
 

@@ -10,11 +10,12 @@ import torch
 from gnban_rdl.data.step import Step
 from gnban_rdl.forecasters.gnban.default.demand import from_first_sale, without_typos
 from gnban_rdl.forecasters.gnban.default.design import Design
+from gnban_rdl.forecasters.gnban.default.graph import Graph, GroupNodes
 from gnban_rdl.forecasters.gnban.default.groups import Groups, numbered
 from gnban_rdl.forecasters.gnban.default.losses import Loss
 from gnban_rdl.forecasters.gnban.default.network import Network
 from gnban_rdl.forecasters.gnban.default.weights import SHIPPED, write_weights
-from gnban_rdl.forecasters.gnban.default.windows import Graph, GroupNodes, Window, layout
+from gnban_rdl.forecasters.gnban.default.windows import Window, layout, sample
 from gnban_rdl.forecasters.gnban.training.settings import Settings
 from gnban_rdl.forecasters.gnban.training.trainer import Plan, Trainer
 from gnban_rdl.forecasters.protocol import Options
@@ -61,7 +62,7 @@ def simulated_windows(rng: np.random.Generator) -> Window:
     shortest, longest = [step.within(days) for days in HORIZON_DAYS.get(step, ())] or LONG_STEPS_HORIZON
     horizon = shortest * (longest / shortest) ** rng.random(ORIGINS) * np.where(rng.random(ORIGINS) < LONG_SHARE, 4, 1)
     ahead = (rng.random((ORIGINS, AHEAD)) * np.minimum(horizon, steps - seed)[:, None]).astype(int)
-    return graph.window(series, *(torch.from_numpy(each).repeat_interleave(SERIES, 0) for each in (seed, ahead)))
+    return sample(graph, series, *(torch.from_numpy(each).repeat_interleave(SERIES, 0) for each in (seed, ahead)))
 
 
 def _interest(sales: np.ndarray, step: Step) -> np.ndarray:

@@ -43,6 +43,11 @@ class Rhythm:
         return torch.tensor([0, *[1] * SINGLES, *[self.blocks[0]] * BLOCKS, *[self.blocks[1]] * BLOCKS]).cumsum(0)
 
     @property
+    def steady(self) -> tuple[int, ...]:
+        """The one of `cycles` that is long enough to be steady, and short enough to be current."""
+        return self.cycles[2:3]
+
+    @property
     def recent(self) -> int:
         """The steps that count as the recent past."""
         return 2 * int(self.half_life)

@@ -7,10 +7,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gnban_rdl.forecasters.gnban.default.graph import Graph
 from gnban_rdl.forecasters.gnban.default.losses import Loss, scaled_errors
 from gnban_rdl.forecasters.gnban.default.network import Network
 from gnban_rdl.forecasters.gnban.default.settings import DefaultSettings
-from gnban_rdl.forecasters.gnban.default.windows import Graph, Window
+from gnban_rdl.forecasters.gnban.default.windows import Window, sample
 from gnban_rdl.forecasters.gnban.training.stepper import moved
 from gnban_rdl.forecasters.gnban.training.trainer import Plan, Trainer
 from gnban_rdl.forecasters.protocol import Options
@@ -53,8 +54,11 @@ class Windows:
         drawn = torch.searchsorted(edges, (1 - torch.rand(count, dtype=torch.float64)) * edges[-1])
         series, seed = drawn // self.graph.observed, drawn % self.graph.observed
         room = (end - seed).clamp(max=self.horizon)[:, None]
-        return self.graph.window(
-            series, seed, ((torch.arange(ahead) + torch.rand(count, ahead)) / ahead * room).long().minimum(room - 1)
+        return sample(
+            self.graph,
+            series,
+            seed,
+            ((torch.arange(ahead) + torch.rand(count, ahead)) / ahead * room).long().minimum(room - 1),
         )
 
 
