@@ -18,7 +18,9 @@ WEEKEND = np.array([-0.5, -0.7, -0.6, -0.3, 0.4, 1.2, 0.5])  # the usual shape o
 class Patterns:
     """Draws on one calendar. A size is one number or one for each series, [series, 1]."""
 
-    def __init__(self, rng: np.random.Generator, step: Step, dates: pd.DatetimeIndex) -> None:
+    def __init__(self, rng: np.random.Generator, step: Step, dates: pd.DatetimeIndex, wobble: float = 1) -> None:
+        """`wobble` is how much a season or a week differs from one time to the next."""
+        self.wobble = wobble
         self.rng, self.step, self.dates, self.steps = rng, step, dates, len(dates)
         self.day = (np.arange(self.steps) * step.days).astype(np.float32)
         self.years = self.day / YEAR_DAYS
@@ -86,6 +88,11 @@ class Patterns:
         )
         return (logs - logs.max(1, keepdims=True)).clip(-4) + 0.7
 
+    def ageing(self, n: int) -> np.ndarray:
+        """Most items slowly lose their sales to newer ones."""
+        logs = -self.years * self.between(0.05, 0.5) * self.between(0.4, 2, n) / max(1, self.years[-1] / 5)
+        return logs - logs.mean(1, keepdims=True)
+
     def ramp(self, n: int) -> np.ndarray:
         """A straight line in units, up from little or down to little."""
         line = np.log(
@@ -122,7 +129,7 @@ class Patterns:
                 np.sin(k * angle + 7 * self.uniform(n, 1, 1) + 0.3 * self.normal(n, 7, 1)) / k for k in range(1, 5)
             )
             logs = logs + (hours * self.between(0.2, 1.3))[:, weekday, self.dates.hour].astype(np.float32)
-        return logs * (1 + self.between(0.03, 0.4) * self.wander(n, 200))
+        return logs * (1 + self.wobble * self.between(0.03, 0.4) * self.wander(n, 200))
 
     def paydays(self, n: int) -> np.ndarray:
         """What a fortnight or a month repeats."""
@@ -142,9 +149,9 @@ class Patterns:
         shape = sum(self.normal(n, 1) * np.sin(k * angle + 7 * self.uniform(n, 1)) / k**falloff for k in range(1, 8))
         peak = np.exp((np.cos(angle + 7 * self.uniform(n, 1)) - 1) * self.between(3, 100, n))
         shape = (0.7 * shape + 2 * peak * self.chance(0.35, n)) * self.between(0.04, 0.8)
-        late = self.wander(n, 150) * self.between(0.3, 9) if self.chance(0.6) else np.zeros((n, 1))
+        late = self.wander(n, 150) * self.wobble * self.between(0.3, 9) if self.chance(0.6) else np.zeros((n, 1))
         logs = np.take_along_axis(shape, (self.of_year + late).astype(int) % DAYS_OF_YEAR, 1)
-        return logs * (1 + self.between(0.03, 0.35) * self.wander(n, 250))
+        return logs * (1 + self.wobble * self.between(0.03, 0.35) * self.wander(n, 250))
 
     def holidays(self, n: int) -> np.ndarray:
         """Peaks and troughs on a date or a month's nth weekday, with a run-up and a slump. Series share the dates."""
@@ -170,7 +177,7 @@ class Patterns:
         shape = shape * self.between(0.1, 1, count) * self.between(0.4, 1.4)
         logs = np.zeros((count, len(days) + 1), np.float32)
         at = date[:, :, None] - until - number[0]
-        size = 1 + self.between(0.02, 0.3) * self.normal(count, date.shape[1], 1)
+        size = 1 + self.wobble * self.between(0.02, 0.3) * self.normal(count, date.shape[1], 1)
         logs[np.arange(count)[:, None, None], np.where((at >= 0) & (at < len(days)), at, -1)] = shape[:, None] * size
         factors = np.exp(((1 + self.between(0.1, 0.8) * self.normal(n, count)) @ logs[:, :-1]).clip(-5, 3))
         if self.step is Step.HOUR:

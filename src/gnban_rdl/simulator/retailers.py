@@ -1,5 +1,6 @@
 """Retailers of every kind, for pretraining: from steady turnover to lumpy spare parts, with real data's accidents."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -37,11 +38,13 @@ PLAIN_PATTERNS = {
     "week": (0.3, 1),
     "year": (0.2, 2),
     "holidays": (0.25, 1.5),
-    "ramp": (0.2, 1),
+    "ramp": (0.25, 1),
     "shifts": (0.4, 2),
-    "shocks": (0.08, 1.5),
+    "shocks": (0.05, 1.5),
 }
-PLAIN_SHARE = 0.2  # of the retailers: each of their series has one or two patterns, at full size, and no drift
+SIZES = (0.13, 1.45)  # of a retailer's drift and noise, from a whole trade's to a single item's
+SEASONAL, SEASON_POWER = ("week", "year", "holidays"), 0.35  # steady retailers have large seasons too
+PLAIN_SHARE = 0.22  # of the retailers: each of their series has one or two patterns, at full size, and no drift
 
 
 class Draw(NamedTuple):
@@ -58,17 +61,17 @@ def draw_retailer(rng: np.random.Generator) -> Draw:
     _, fewest, most, most_series = KINDS[step]
     first = pd.Timestamp("2000-01-01") + pd.Timedelta(days=int(rng.integers(10_000)))
     dates = step.calendar(first.replace(day=1) if step.months else first, int(rng.uniform(fewest, most)))
-    draw = Patterns(rng, step, dates)
+    plain = rng.random() < PLAIN_SHARE
+    size = 1.0 if plain else math.exp(rng.uniform(*np.log(SIZES)))
+    draw = Patterns(rng, step, dates, 0.3 if plain else min(size**0.7, 1))
     n = int(rng.integers(most_series // 3, most_series + 1))
     stores = int(rng.choice([1, 1, 1, 2, 3, 5, 8]))
     item = np.arange(n) // stores
     groups = np.column_stack([np.arange(n) % stores, item % rng.integers(1, 5), item])
 
-    plain = bool(draw.chance(PLAIN_SHARE))
-    size = np.ones((1, 1), np.float32) if plain else draw.between(0.08, 1.6) ** 0.8
-    common = np.zeros((1, len(dates)), np.float32) if plain else _mixed(draw, 1, 0) * size
+    common = np.zeros((1, len(dates)), np.float32) if plain else _mixed(draw, 1, 0, size)
     common += draw.inflation(1) * (not plain and draw.chance(1 - 0.6 * size))
-    parts = _plain(draw, n) if plain else _parts(draw, groups) * size
+    parts = _plain(draw, n) if plain else _parts(draw, groups, size)
     logs = common * (1 + draw.between(0.05, 0.5) * draw.normal(n, 1)) + parts
     # A few large, steady series stand for the many that a real total holds.
     large = draw.chance(rng.choice([0, 0, 0.1, 0.2]), n)
@@ -77,26 +80,28 @@ def draw_retailer(rng: np.random.Generator) -> Draw:
     volume = _volume(draw, groups, size * (not plain))
     mean = np.where(large, 300 * volume.max(), volume) * np.exp((logs + drivers).clip(-7, 5))
     mean *= _available(draw, n, size) | large
-    sales = _with_gaps(draw, _sales(draw, mean, size * (not plain or draw.chance(0.3)), large), large)
+    sales = _with_gaps(draw, _sales(draw, mean, size * (not plain or rng.random() < 0.3), large), large)
     return Draw(step, dates, sales, groups, drivers * error, not large.any())
 
 
-def _mixed(draw: Patterns, n: int, column: int) -> np.ndarray:
+def _mixed(draw: Patterns, n: int, column: int, size: float) -> np.ndarray:
     logs = np.zeros((n, draw.steps), np.float32)
     for name, shares in PATTERNS.items():
         if draw.chance(shares[column]):
-            logs += getattr(draw, name)(n) * (draw.between(0.25, 1) if column and name == "week" else 1)
+            scale = size**SEASON_POWER if name in SEASONAL else size
+            logs += getattr(draw, name)(n) * scale * (draw.between(0.25, 1) if column and name == "week" else 1)
     if draw.chance(0.3):  # a few are far more seasonal than the rest
-        logs += (draw.year(n) + draw.holidays(n)) * draw.chance(0.25, n) * draw.between(1, 4, n)
+        logs += (draw.year(n) + draw.holidays(n)) * draw.chance(0.25, n) * draw.between(1, 4, n) * size**SEASON_POWER
     return logs
 
 
-def _parts(draw: Patterns, groups: np.ndarray) -> np.ndarray:
+def _parts(draw: Patterns, groups: np.ndarray, size: float) -> np.ndarray:
     """What a store, a department, an item and a single series each add to the total's pattern."""
-    logs = _mixed(draw, len(groups), 1) * draw.between(0.15, 1) * draw.between(0.6, 1.6, len(groups))
+    logs = _mixed(draw, len(groups), 1, size) * draw.between(0.15, 1) * draw.between(0.6, 1.6, len(groups))
+    logs += draw.ageing(len(groups)) * size * draw.chance(0.5 * size)
     for members, largest in zip(groups.T, (0.5, 0.9, 1.1), strict=True):
         if 1 < members.max() + 1 < len(groups):
-            logs += (_mixed(draw, members.max() + 1, int(draw.chance(0.5).item())) * draw.between(0.12, largest))[
+            logs += (_mixed(draw, members.max() + 1, int(draw.chance(0.5).item()), size) * draw.between(0.12, largest))[
                 members
             ]
     return logs
@@ -118,7 +123,7 @@ def _drivers(draw: Patterns, n: int, share: float) -> tuple[np.ndarray, np.ndarr
     return draw.promotions(n), error
 
 
-def _volume(draw: Patterns, groups: np.ndarray, size: np.ndarray) -> np.ndarray:
+def _volume(draw: Patterns, groups: np.ndarray, size: float) -> np.ndarray:
     """Mean sales a step. Steady series are large ones."""
     typical = draw.between(0.1, 12) if draw.chance(0.25 + 0.35 * size) else draw.between(8, 20_000)
     n, sizes = len(groups), ((0.05, 0.5), (0.1, 0.6), (0.4, 1.4))
@@ -126,11 +131,11 @@ def _volume(draw: Patterns, groups: np.ndarray, size: np.ndarray) -> np.ndarray:
     return typical * np.exp(logs + draw.between(0.1, 0.5) * draw.normal(n, 1))
 
 
-def _available(draw: Patterns, n: int, size: np.ndarray) -> np.ndarray:
+def _available(draw: Patterns, n: int, size: float) -> np.ndarray:
     """False where a series is out of stock, out of season, delisted or shut, and the data does not say so."""
 
     def some(retailers: float, series: float) -> np.ndarray:
-        return draw.chance(draw.chance(retailers * size.clip(0.5, 1)) * draw.between(series / 6, series), n)
+        return draw.chance(draw.chance(retailers * np.clip(size, 0.5, 1)) * draw.between(series / 6, series), n)
 
     away = (draw.spells(draw.between(0.15, 3, n), draw.between(3, 90, n)) >= 1) & some(0.6, 1.1)
     away |= ~draw.in_season(n) & some(0.35, 0.6)
@@ -144,7 +149,7 @@ def _available(draw: Patterns, n: int, size: np.ndarray) -> np.ndarray:
     return ~away
 
 
-def _sales(draw: Patterns, mean: np.ndarray, size: np.ndarray, large: np.ndarray) -> np.ndarray:
+def _sales(draw: Patterns, mean: np.ndarray, size: float, large: np.ndarray) -> np.ndarray:
     n = len(mean)
     averaging = max(1, draw.step.days) ** -0.25
     noise = draw.between(0.05, 0.65) * draw.between(0.7, 1.4, n) * size * averaging * np.where(large, 0.2, 1)

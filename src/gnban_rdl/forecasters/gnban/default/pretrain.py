@@ -22,8 +22,8 @@ from gnban_rdl.forecasters.protocol import Options
 from gnban_rdl.runtime.devices import choose_device, reuse_freed_memory
 from gnban_rdl.simulator.retailers import draw_retailer
 
-STEPS = 30_000
-SETTINGS = Settings(batch_size=512, learning_rate=2.5e-3, weight_decay=0.05)
+STEPS = 26_000
+SETTINGS = Settings(batch_size=512, learning_rate=2e-3, weight_decay=0.05)
 RETAILERS, PASSES = 100, 2  # of a round, and how often it goes through their windows
 ORIGINS, SERIES = 64, 4  # of a retailer: its windows share origins, so that they share group nodes' readings
 AHEAD = 10  # forecast steps of a window
@@ -94,13 +94,15 @@ def batches(_: int) -> Iterator[Window]:
         yield from map(pool.take, torch.randperm(len(pool.level)).split(SETTINGS.batch_size))
 
 
-def pretrain(out: Path, seed: int, steps: int, device: str | None = None) -> None:
+def pretrain(out: Path, seed: int, steps: int, device: str | None = None, checkpoints: Path | None = None) -> None:
     reuse_freed_memory()
     torch.manual_seed(seed)
     chosen, rounds = choose_device(device), max(1, steps // ROUND)
     network = Network(layout(), Design())
     trainer = Trainer(Loss(network, INATTENTION).to(chosen), SETTINGS, chosen, network.hidden_matrices())
-    summary = trainer.train(Plan(rounds, rounds * ROUND, batches), Options(seed=seed, progress=True))
+    summary = trainer.train(
+        Plan(rounds, rounds * ROUND, batches), Options(seed=seed, checkpoints=checkpoints, progress=True)
+    )
     write_weights(network, out, {"seed": seed, "steps": summary["steps"]})
     print(f"Wrote {out} after {summary['steps']:,} steps and {summary['seconds'] / 60:.1f} minutes.")
 
@@ -111,4 +113,5 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=STEPS)
     parser.add_argument("--device")
+    parser.add_argument("--checkpoints", type=Path, help="a folder from which a stopped run goes on")
     pretrain(**vars(parser.parse_args()))
