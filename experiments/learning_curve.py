@@ -20,7 +20,7 @@ def main() -> None:
     for task, day in ORIGINS.items():
         spec, panel = common.load(task, args.data)
         origin = pd.Timestamp(day)
-        budget = step_budget(as_read(common.run(spec, panel, Options("mean"), origin).history).target.size)
+        budget = step_budget(*as_read(common.run(spec, panel, Options("mean"), origin).history).target.shape)
         row = {"set": task, "budget, steps": str(budget)}
         for share in SHARES:
             options = Options(device=args.device, settings={"steps": round(share * budget)})

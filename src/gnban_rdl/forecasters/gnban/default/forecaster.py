@@ -1,6 +1,7 @@
 """The default recipe as a `Forecaster`."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -29,6 +30,8 @@ SAMPLE_CELLS = 8_000_000  # series times steps that a fit learns from
 WARM_SHARE = 0.25  # of the budget, when starting from an earlier model
 PRIOR = "prior/"  # marks the effects' arrays among the network's
 
+Preparer = Callable[[History, Schema, Effects], Prepared]
+
 
 class Pretrained:
     schema: Schema
@@ -39,37 +42,35 @@ class Pretrained:
         self.options, self.settings = options, DefaultSettings.of(options.settings)
         self.device = choose_device(options.device)
         self.training: dict[str, Any] = {}
-        self._prepared: Prepared | None = None  # of the fit, for a forecast from the same history
+        self.prepared: Prepared | None = None  # of the fit, for a forecast from the same history
         reuse_freed_memory()
 
-    def fit(self, history: History) -> None:
+    def fit(self, history: History, whole: History | None = None, prepare: Preparer = Prepared) -> None:
+        """Where `history` is only a sample, `whole` has every series' attributes and `prepare` knows their sums."""
         recent, saved = as_read(history), earlier_model(self.options)
         chosen = _sample(recent)
         sample, earlier = recent.select(chosen), saved and self.restore(replace(self.options, settings={}), *saved)
-        self.schema = Schema.learn(history, sample, self.settings)
+        self.schema = Schema.learn(history if whole is None else whole, sample, self.settings)
         self.effects = Effects(self.schema.variables, self.schema.occasions, {})
-        self._prepared = Prepared(history, self.schema, self.effects)
-        self.effects.fit(self._prepared.cells(chosen))
+        self.prepared = prepare(history, self.schema, self.effects)
+        self.effects.fit(self.prepared.cells(chosen))
 
         self.network = earlier.network if earlier else self._network(*read_weights())
         steps = self.settings.steps
         if steps is None:
-            steps = math.ceil(step_budget(sample.target.size) * (WARM_SHARE if earlier else 1))
+            steps = math.ceil(step_budget(*sample.target.shape) * (WARM_SHARE if earlier else 1))
         if steps or earlier:
             attributes = (earlier or self).schema.attributes
             self.schema.attributes = attributes.extended(sample, self.network.design.words)
         self.training = {"steps": 0}
         if steps:
             data = history.fingerprint, history.origin
-            graph = self._prepared.graph(chosen)
+            graph = self.prepared.graph(chosen)
             self.training = fine_tune(self.network, graph, history.horizon, steps, self.settings, self.options, data)
 
     def predict(self, history: History, quantiles: tuple[float, ...] = QUANTILES, explain: bool = False) -> Prediction:
         self.schema.require(history)
-        prepared, self._prepared = self._prepared, None
-        if prepared is None or prepared.whole is not history:
-            prepared = Prepared(history, self.schema, self.effects)
-        return prediction(self.network, prepared, quantiles, explain)
+        return prediction(self.network, self._take(history), quantiles, explain)
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         description = {
@@ -90,6 +91,11 @@ class Pretrained:
         model.effects = Effects(model.schema.variables, model.schema.occasions, prior)
         model.network = model._network(Design(**description["design"]), tensors)
         return model
+
+    def _take(self, history: History) -> Prepared:
+        """What the fit prepared, if it was this history. It is large, so it is not kept."""
+        held, self.prepared = self.prepared, None
+        return held if held and held.whole is history else Prepared(history, self.schema, self.effects)
 
     def _network(self, design: Design, weights: dict[str, Tensor]) -> Network:
         with torch.random.fork_rng([]):

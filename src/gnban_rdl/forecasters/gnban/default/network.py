@@ -28,6 +28,7 @@ class Forecast(NamedTuple):
     log_mean: Tensor  # [B, H]
     shape: Tensor  # [B, H, LEVELS] the distribution's knots, in means
     attention: Tensor  # [B, QUERIES, N]
+    years: Tensor  # [B, HEADS] how the horizon compared with the steps before it, in earlier years
 
 
 class Network(nn.Module):
@@ -74,12 +75,14 @@ class Network(nn.Module):
         # An earlier year says how the step compared with the steps that now lie just before the seed.
         yearly = readings[..., QUERIES.index("year")]  # [B, HEADS, CHANNELS]
         years, others, known = bases.tensor_split([YEARS, -YEARS], -1)
-        bases = torch.cat([years - yearly[:, :, None, EARLIER] * known, others], -1).transpose(1, 2).flatten(2)
+        years = years - yearly[:, :, None, EARLIER] * known
+        bases = torch.cat([years, others], -1).transpose(1, 2).flatten(2)
         trust = (self.design.gain * trust.tanh()).exp()
         drivers, growth = trust * window.drivers, yearly[:, 0, :1] - yearly[:, 0, EARLIER]
         seasonal, generic, shape = self.steps(window, series, bases, trend, growth, drivers, attends)
         trend = trend - (trend + seasonal + generic - self.design.largest_log).relu()
-        return Forecast(trend, seasonal, generic, trust, trend + seasonal + generic + drivers, shape, attention)
+        years = years.detach().sum((2, 3)) / known.detach().sum((2, 3)).clamp(min=1)
+        return Forecast(trend, seasonal, generic, trust, trend + seasonal + generic + drivers, shape, attention, years)
 
     def hidden_matrices(self) -> list[Tensor]:
         """The weights that Muon trains."""

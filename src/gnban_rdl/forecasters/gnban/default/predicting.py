@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from gnban_rdl.forecasters.distribution import Distribution
 from gnban_rdl.forecasters.gnban.default.design import QUERIES
@@ -21,21 +22,23 @@ ATTENDED = {"trend": "level", "seasonal": "year"}  # the query that each block l
 
 @torch.no_grad()
 def prediction(network: Network, prepared: Prepared, quantiles: tuple[float, ...], explain: bool) -> Prediction:
-    history, logs = prepared.history, prepared.logs
-    found = Forecast(*map(torch.cat, zip(*_forecasts(network, prepared), strict=True)))
+    history, (_, by_factor, own_evidence), whole = prepared.history, prepared.logs, prepared.whole_units
+    found = _gathered(_forecasts(network, prepared), len(history))
+    del prepared, _  # as large as the sales, twice
     mean = found.log_mean.exp()
-    factors = {name: found.trust * log for name, log in logs.by_factor.items()}
-    seasonal = found.seasonal + factors.pop(SEASONAL, 0)
+    factors = {name: found.trust * log for name, log in by_factor.items()}
+    lasting = _not_seasonal(found) if history.horizon >= history.step.cycle else 0
+    seasonal = found.seasonal - lasting + factors.pop(SEASONAL, 0)
     effects = {column.name: torch.zeros_like(mean) for column in history.columns if column.known} | factors
     parts = {
-        "trend": found.trend,
+        "trend": found.trend + lasting,
         "seasonal": seasonal,
         "generic": found.generic,
         "drivers": sum(factors.values(), torch.zeros_like(mean)),
     }
     level = (found.log_mean - sum(parts.values())).mean(1, keepdim=True).expand_as(mean)
 
-    distribution = Distribution(found.shape.mul_(mean[..., None]).numpy(), prepared.whole_units)
+    distribution = Distribution(found.shape.mul_(mean[..., None]).numpy(), whole)
     edges = Rhythm.of(history.step).edges.numpy()
     attention = {block: found.attention[:, QUERIES.index(query)].flip(1).numpy() for block, query in ATTENDED.items()}
     return Prediction(
@@ -46,9 +49,28 @@ def prediction(network: Network, prepared: Prepared, quantiles: tuple[float, ...
         attention if explain else {},
         np.column_stack([edges[1:], edges[:-1] + 1])[::-1] if explain else None,
         distribution=distribution,
-        own_evidence={name: share.numpy() for name, share in logs.own_evidence.items()},
+        own_evidence={name: share.numpy() for name, share in own_evidence.items()},
         holidays=holiday_names(history),
     )
+
+
+def _gathered(batches: Iterator[Forecast], series: int) -> Forecast:
+    """Written into place as they come, so that the batches' memory is used again."""
+    whole, done = None, 0
+    for batch in batches:
+        whole = whole or Forecast(*(part.new_empty(series, *part.shape[1:]) for part in batch))
+        for every, part in zip(whole, batch, strict=True):
+            every[done : done + len(part)] = part
+        done += len(batch.trend)
+    assert whole is not None
+    return whole
+
+
+def _not_seasonal(found: Forecast) -> Tensor:
+    """[B, 1] bases overlap: what lasts the whole horizon is the trend's, unless earlier years show it too."""
+    lasting = found.seasonal.exp().mean(1, keepdim=True).log()
+    least, most = found.years.aminmax(dim=1, keepdim=True)
+    return lasting - lasting.clamp(least.clamp(max=0), most.clamp(min=0))
 
 
 def _forecasts(network: Network, prepared: Prepared) -> Iterator[Forecast]:
