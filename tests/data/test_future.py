@@ -61,3 +61,12 @@ def test_a_table_that_cannot_apply_is_refused(history, table, message):
 def test_row_numbers_and_the_day_of_the_week_in_a_future_table_are_passed_over(history):
     table = pd.DataFrame({"Id": [1, 2], "item": ["=a", "b"], "DayOfWeek": 4, "date": "2024-01-04", "price": [8, 9]})
     assert with_future(SPEC, history, table).columns[0].dense()[:, -1].tolist() == [8, 9]
+
+
+def test_an_optional_column_is_known_where_the_data_has_it_and_passed_over_where_it_has_not(daily):
+    spec = table_spec(None, "item", "date", "units", 1, known=["price", "holiday"], optional="holiday")
+    plan = pd.DataFrame({"price": [3], "holiday": ["a"]})
+    for more, expected in (({}, {"price": 3}), ({"holiday": ["0", "a"]}, {"price": 3, "holiday": "a"})):
+        panel = load_panel(spec, frames={"sales": daily("a", units=[1, 2], price=2, **more)})
+        rows = future_rows(spec, with_future(spec, panel.history(panel.origin, 1), plan))
+        assert rows.iloc[0, 2:].to_dict() == expected

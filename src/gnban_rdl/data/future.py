@@ -80,8 +80,8 @@ def with_future(spec: TaskSpec, history: History, table: Any) -> History:
 
 
 def _says_nothing(name: str, values: pd.Categorical, rows: Rows, spec: TaskSpec) -> bool:
-    """Whether a column is empty, numbers the rows or only repeats the date, as Id and DayOfWeek do."""
-    if (values.codes < 0).all():
+    """Whether a column is empty, is one that the data did without, numbers the rows or only repeats the date."""
+    if (values.codes < 0).all() or name.casefold() in map(str.casefold, spec.optional):
         return True
     if re.fullmatch(f"id|row|index|{ROW_NUMBERS}|\\(column \\d+\\)", name, re.IGNORECASE):
         return len(values.categories) == len(values)

@@ -67,6 +67,7 @@ def load_panel(
 
 def pin_roles(spec: TaskSpec, panel: Panel) -> TaskSpec:
     """The task with all that was inferred written down, so that newer data is read as this data was."""
+    spec = _without(spec, [name for name in spec.optional if name not in (column.name for column in panel.columns)])
     static = [name for name in panel.static if name not in spec.id]
     kinds = {name: "numerical" if is_float_dtype(panel.static[name]) else "categorical" for name in static}
     kinds |= {column.name: column.kind for column in panel.columns}
@@ -80,7 +81,7 @@ def pin_roles(spec: TaskSpec, panel: Panel) -> TaskSpec:
 
 
 def read_draft(spec: TaskSpec, database: Database, origin: pd.Timestamp | None = None) -> Draft:
-    _check_names(spec, database)
+    spec = _with_names_checked(spec, database)
     read = partial(read_rows, database, spec, spec.sales)
     sales = read_sales(spec, read(), origin, partial(read, distinct=True))
     columns, timeline, own = sales.columns, sales.timeline, set(sales.columns.timed)
@@ -117,15 +118,21 @@ def read_draft(spec: TaskSpec, database: Database, origin: pd.Timestamp | None =
     return Draft(spec, panel, sales.grid.filled[:, : timeline.observed], own, timeline.origin + 1)
 
 
-def _check_names(spec: TaskSpec, database: Database) -> None:
-    """Refuse a misspelt column before any long read."""
+def _with_names_checked(spec: TaskSpec, database: Database) -> TaskSpec:
+    """The task without the optional columns that the data lacks. A misspelt one is refused before any long read."""
     tables = {name: database.table(name).columns for name in spec.tables}
     titles = [title for name, own in tables.items() for column in own for title in (column, f"{name}.{column}")]
     present = {title.strip().casefold() for title in titles}
+    spec = _without(spec, [name for name in spec.optional if name.casefold() not in present])
     for name in spec.columns():
         if name.casefold() not in present:
             columns = dict.fromkeys(titles[::2])
             raise GnbanError(f"There is no column {name!r} in {listed(tables)}: the columns are {listed(columns, 30)}.")
+    return spec
+
+
+def _without(spec: TaskSpec, absent: list[str]) -> TaskSpec:
+    return spec.model_copy(update={"known": [name for name in spec.known if name not in absent]})
 
 
 def _hide_stock_outs(target: np.ndarray, flags: Column, notes: list[str]) -> None:

@@ -104,6 +104,7 @@ class TaskSpec(Strict):
     past: Names = []
     static: Names = []
     ignore: Names = []
+    optional: Names = []  # known columns that the data may lack
     numerical: Names = []
     categorical: Names = []
     multicategorical: Names = []

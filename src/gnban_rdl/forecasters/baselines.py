@@ -61,24 +61,27 @@ class LastYear(Naive):
 
     def rule(self, history: History) -> np.ndarray:
         year, steps = history.step.year, max(history.step.within(GROWTH_DAYS), MIN_GROWTH_STEPS)
-        window = _last(history, year + steps)
-        ratios = ratio(window[:, -steps:], window[:, :steps])
+        ratios = ratio(_last(history, steps), _ago(history, year + np.arange(steps, 0, -1)))
         growth = np.exp(mean(np.log(np.where(ratios > 0, ratios, np.nan)), 1))  # a geometric mean, without zeros
         return _repeated(history, year) * growth[:, None]
 
 
-def _last(history: History, steps: int, series: np.ndarray | slice = slice(None)) -> np.ndarray:
-    """The last `steps` steps, NaN where closed and before the data begins."""
-    window = slice(max(0, history.observed - steps), history.observed)
-    sales = history.target[series, window]
+def _ago(history: History, lags: np.ndarray, series: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """The sales so many steps before the first of the horizon; NaN where closed, and before the data begins."""
+    steps = (history.observed - lags).clip(0)
+    unknown = lags > history.observed
     if history.closed is not None:
-        sales = np.where(history.closed[series, window], np.float32("nan"), sales)
-    return np.pad(sales, ((0, 0), (steps - sales.shape[1], 0)), constant_values=np.nan)
+        unknown = unknown | history.closed[series][:, steps]
+    return np.where(unknown, np.float32("nan"), history.target[series][:, steps])
+
+
+def _last(history: History, steps: int, series: np.ndarray | slice = slice(None)) -> np.ndarray:
+    return _ago(history, np.arange(steps, 0, -1), series)
 
 
 def _repeated(history: History, period: int) -> np.ndarray:
-    cycles = min(CYCLES_BACK, -(-history.observed // period))
-    latest = _newest(_last(history, cycles * period).reshape(len(history), cycles, period))
+    ahead = np.arange(min(history.horizon, period))
+    latest = _newest(_ago(history, period * np.arange(CYCLES_BACK, 0, -1)[:, None] - ahead))
     return latest[:, np.arange(history.horizon) % period]
 
 
