@@ -4,6 +4,7 @@ import pytest
 
 from gnban_rdl.data.panel import Column, Panel
 from gnban_rdl.data.spec import table_spec
+from gnban_rdl.data.step import Step
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def panel():
     return Panel(
         keys=keys,
         static=keys.assign(store=["x", "x", "y", "y"], date=[1.0, 2.0, 3.0, 4.0]),
-        step="day",
+        step=Step.DAY,
         dates=pd.date_range("2024-01-01", periods=42, unit="us"),
         target=target,
         columns=(

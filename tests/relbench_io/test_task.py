@@ -49,7 +49,7 @@ def test_totals_leave_out_horizons_with_an_unknown_day(task):
 
 @pytest.mark.parametrize("freq", ["MS", "ME"])
 def test_monthly_task_with_several_windows_rolls_by_calendar_months(spec, panel, freq):
-    monthly = replace(panel, step="month", dates=pd.date_range("2020-01-01", periods=42, freq=freq))
+    monthly = replace(panel, step=Step.MONTH, dates=pd.date_range("2020-01-01", periods=42, freq=freq))
     task = ForecastTask(ForecastDataset(spec.model_copy(update={"windows": 2}), monthly))
     assert task.get_table("test").df["timestamp"].dt.strftime("%Y-%m").unique().tolist() == ["2022-05", "2022-08"]
     assert task.get_db().table_dict["event"].df["known_at"].dt.strftime("%Y-%m").tolist() == ["2020-03"]
@@ -76,7 +76,7 @@ def test_totals_are_scored_by_relbenchs_metric_too(task):
 
 @pytest.mark.parametrize(("step", "length"), [("hour", "3h"), ("2 weeks", "42D"), ("quarter", "273D")])
 def test_timedelta_is_the_horizons_length(spec, panel, step, length):
-    panel = replace(panel, step=step, dates=Step(step).calendar(pd.Timestamp("2020-01-01"), 42))
+    panel = replace(panel, step=Step(step), dates=Step(step).calendar(pd.Timestamp("2020-01-01"), 42))
     task = ForecastTask(ForecastDataset(spec, panel))
     assert abs(task.timedelta / pd.Timedelta(length) - 1) < 0.01
     assert task.get_db().table_dict["event"].df["known_at"].tolist() == [panel.dates[2], panel.dates[30]]
