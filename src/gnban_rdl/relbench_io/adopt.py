@@ -65,6 +65,8 @@ def _adopted(task: EntityTask, name: str) -> Adopted:
         "horizon": round(task.timedelta / pd.Timedelta(days=step.days)),
         "windows": task.num_eval_timestamps,
     }
+    if sales.summed:  # the labels count every row, however alike two are
+        inferred["repeats"] = "sum"
     fields = inferred | stated | {"name": name, "tables": {sales.table: {}} | stated.get("tables", {})}
     if "origin" not in fields:
         fields["origin"] = step.written(_origin(task, table, TaskSpec.model_validate(fields)))
