@@ -76,3 +76,12 @@ def test_a_series_that_sells_every_open_day_keeps_its_values_in_a_backtest(read)
     expected = rows.query("item == 'i0' and store == 'North' and date > @ORIGIN")["price"][:6]
     assert_array_equal(price.dense()[0, -6:], expected.astype(np.float32))
     assert np.isnan(price.dense()[1, -6:]).all()
+
+
+@pytest.mark.parametrize("mean", [0.5, 50])
+def test_prices_that_are_listed_only_in_season_are_left_alone(read, mean):
+    rows = shop(300, items=20, mean=mean)
+    listed = rows["date"].dt.month.isin([9, 10, 4, 5, 6]) | (rows["item"] == "i0")
+    prices = rows[listed].drop(columns="units").assign(price=2.0)
+    panel = read(rows.assign(units=rows["units"] * listed), {"prices": prices}, ORIGIN, known="price")
+    assert_array_equal(panel.history(ORIGIN, 28).columns[0].dense().ravel(), np.where(listed, 2, np.nan))

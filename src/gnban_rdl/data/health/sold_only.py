@@ -11,11 +11,12 @@ from pandas.api.types import is_float_dtype
 
 from gnban_rdl.data.column import Column, nearest
 from gnban_rdl.data.findings import Finding
-from gnban_rdl.data.health.feeds import by_store
+from gnban_rdl.data.health.feeds import by_store, covered, runs
 from gnban_rdl.data.panel import Panel
 from gnban_rdl.data.pooling import anywhere, pooled
 
 MIN_STEPS = 104  # looked at, where a year has fewer
+MAX_LULL = 7  # slots
 MIN_EMPTY = 10
 MORE_OFTEN_EMPTY = 0.25  # without a sale than with one, as a share of the cells
 MIN_EXPECTED = 30  # cells without a sale that should have held another value than the filler
@@ -88,18 +89,23 @@ def _at_grain(column: Column, cells: np.ndarray, steps: slice) -> tuple[np.ndarr
 
 def _filler(column: Column, slots: np.ndarray, units: np.ndarray, idle: np.ndarray) -> list[float]:
     """What stands in for a value where nothing sold: NaN or a constant. Empty if those cells have real values."""
-    if not idle.any():
+    # An item that is not listed out of season has no price then, and rightly so. Short lulls show the difference.
+    row, first, end = runs(idle)
+    brief = end - first <= MAX_LULL
+    lulls = covered(idle.shape, row[brief], first[brief], end[brief])
+    if not lulls.any():
         return []
     values, sold = column.values[:, slots], units > 0
-    when_idle = values[idle]
+    when_idle = values[lulls]
     empty = np.isnan(when_idle)
     if empty.sum() >= MIN_EMPTY and empty.mean() > np.isnan(values[sold]).mean() + MORE_OFTEN_EMPTY:
         return [np.nan]
     if empty.all():
         return []
     usual = float(np.median(when_idle[~empty]))
-    plain, strays = values == usual, np.count_nonzero(when_idle[~empty] != usual)
-    if strays > STRAY * len(when_idle):
+    plain = values == usual
+    strays = np.count_nonzero(idle & ~plain & ~np.isnan(values))
+    if strays > STRAY * np.count_nonzero(idle):
         return []
     special, plain_sold = sold & ~plain & ~np.isnan(values), sold & plain
     # A real promotion makes steps without a sale rarer, the more so the more it raises the sales that there are.
