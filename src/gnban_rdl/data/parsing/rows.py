@@ -6,6 +6,7 @@ Text is then parsed once for each distinct value, and a type is judged on all of
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 from unicodedata import normalize
 
@@ -114,7 +115,8 @@ def _streamed(database: Database, spec: TaskSpec, name: str, limit: int | None, 
         for title, values in zip(selected, batch.columns, strict=True):
             if pa.types.is_list(values.type):
                 ends = np.cumsum(pc.list_value_length(values).fill_null(0).to_numpy())
-                rows.runs += np.split(values.flatten().to_numpy(zero_copy_only=False), ends[:-1])
+                cells = values.flatten().to_numpy(zero_copy_only=False)
+                rows.runs += [cells[start:end] for start, end in pairwise([0, *ends.tolist()])]
                 values = pa.nulls(len(values), pa.float32())
             coded = values.dictionary_encode()
             codes = _narrow(coded.indices.fill_null(-1).to_numpy(), len(coded.dictionary))
