@@ -13,6 +13,7 @@ from gnban_rdl.forecasters.gnban.default.rhythm import Rhythm
 
 BANDS = (0.2, 0.4, 0.6, 0.8)  # the quantiles that part a number into words
 DIRECTIONS = 4  # of a text's embedding, each of which counts as a number
+FEWEST = 6  # series that share a word. One of their own would only learn their latest level by heart
 MOST_LABELS = 32  # of a past-only column
 
 
@@ -81,7 +82,7 @@ class Attributes(BaseModel):
         spelt = [(attribute, *attribute.spelt(history)) for attribute in extended.attributes]
         for attribute, words, places in sorted(spelt, key=lambda each: len(each[1])):
             counts = np.bincount(places[places >= 0], minlength=len(words))
-            common = [words[place] for place in np.argsort(-counts, kind="stable") if counts[place]]
+            common = [words[place] for place in np.argsort(-counts, kind="stable") if counts[place] >= FEWEST]
             new = [word for word in common[: MOST_LABELS if attribute.timed else None] if word not in attribute.rows]
             attribute.rows |= dict(zip(new, range(taken, room), strict=False))
             taken = min(room, taken + len(new))

@@ -13,7 +13,7 @@ from gnban_rdl.forecasters.gnban.default.network import Network
 from gnban_rdl.forecasters.gnban.default.settings import DefaultSettings
 from gnban_rdl.forecasters.gnban.default.windows import Window, sample
 from gnban_rdl.forecasters.gnban.training.stepper import moved
-from gnban_rdl.forecasters.gnban.training.trainer import Plan, Trainer
+from gnban_rdl.forecasters.gnban.training.trainer import Plan, Trainer, one_cycle
 from gnban_rdl.forecasters.protocol import Options
 from gnban_rdl.runtime import ranks
 
@@ -22,7 +22,10 @@ ROUND, DRAWN = 48, 8  # batches between checkpoints, and batches drawn at a time
 AHEAD = 8  # forecast steps of a training window
 VOLUME_SPANS, LEAST_VOLUME = 4, 0.05  # of the recent past, over which volume counts; of the mean, added to every series
 HELD_OUT_SHARE = 0.25  # of the history, at most
-SHARES = (0.0, 0.5, 1.0)  # of the change, which are tried on the held-out window
+# The shares of the change that are tried on the held-out window, and the gain that each must show beyond the others.
+# Weights halfway are the steadiest.
+SHARES = {0.0: 0, 0.5: 0, 1.0: 0.01}
+SHORT_RUN = 60  # steps; a longer run takes smaller ones
 CHECKED, CHECKED_EACH, CHECKED_AHEAD = 1024, 4, 14  # its windows: at most, and for each series; the steps of each
 LARGEST_ERROR = 5  # so that no one series decides
 
@@ -76,7 +79,7 @@ def fine_tune(
             yield from (pool.take(slice(at, at + size)) for at in range(0, len(pool.level), size))
 
     start = _copied(network)
-    plan = Plan(math.ceil(steps / ROUND), steps, batches)
+    plan = Plan(math.ceil(steps / ROUND), steps, batches, lambda done: one_cycle(done) * min(1, SHORT_RUN / steps) ** 0.5)
     summary = Trainer(Loss(network).to(device), settings, device).train(plan, options, data)
     with torch.random.fork_rng([]):
         torch.manual_seed(options.seed)
@@ -98,7 +101,7 @@ def _keep_best(network: Network, start: list[Tensor], check: Window) -> dict[str
         return float(errors[(check.target >= 0).any(1)].mean().nan_to_num())
 
     errors = {share: error(share) for share in SHARES}
-    kept = min(errors, key=errors.__getitem__)
+    kept = min(errors, key=lambda share: errors[share] * (1 + SHARES[share]))
     move(kept)
     return {"kept": kept, "held_out_error": errors[kept], "pretrained_error": errors[0]}
 
