@@ -85,6 +85,23 @@ def test_promotion_that_doubles_sales_is_credited_with_doubling_them():
     assert effect[promoted].mean() / effect[~promoted].mean() == pytest.approx(2, rel=0.06)
 
 
+@pytest.mark.parametrize("factor", [0.05, 30])
+def test_very_large_effect_is_found_in_full(factor):
+    rng = np.random.default_rng(0)
+    sale = rng.random((3, 314)) < 0.15
+    panel = make_panel(rng.poisson(60 * factor ** sale[:, :300]), 14, columns=[column("sale", sale, 3)])
+    history = panel.history(panel.origin, 14)
+    np.testing.assert_allclose(fitted(history).predict(history).mean, 60 * factor ** sale[:, 300:], rtol=0.15)
+
+
+def test_many_columns_that_do_nothing_add_little_noise():
+    rng = np.random.default_rng(0)
+    columns = [column(f"x{n}", rng.normal(size=(4, 134)), 4) for n in range(25)]
+    panel = make_panel(rng.poisson(50, (4, 120)), 14, columns=columns)
+    history = panel.history(panel.origin, 14)
+    assert np.log(fitted(history).predict(history).parts["drivers"]).std() < 0.07  # half the sales' own noise
+
+
 def test_rare_event_and_the_day_before_it_are_learnt_from_three_times():
     event = np.isin(np.arange(514), [100, 230, 410, 505])
     mean = 60 * np.where(event, 0.3, np.where(np.roll(event, -1), 2, 1))

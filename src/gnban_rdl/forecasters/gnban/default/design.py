@@ -20,6 +20,7 @@ class Design(BaseModel):
     query_ages: tuple[float, ...] = (0, -12, 6, 3)  # how much more each of QUERIES starts by favouring old nodes
     recall_prior: float = -4.0  # the score that a step of an earlier year starts with, against 0 for the bases
     least_match: float = 0.01  # levels: a matching step that sold nothing is read as this much
+    losses: dict[str, float] = {"mean": 1.0, "quantiles": 4.0, "generic": 0.1}  # each term's weight
     largest_log: float = 7.0  # of the forecast against its level
 
 

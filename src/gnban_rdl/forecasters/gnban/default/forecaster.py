@@ -27,6 +27,7 @@ from gnban_rdl.forecasters.protocol import QUANTILES, Options, Prediction
 from gnban_rdl.runtime.devices import choose_device, reuse_freed_memory
 
 SAMPLE_CELLS = 8_000_000  # series times steps that a fit learns from
+TERM_CELLS = 80_000_000  # the same, times the terms of the known columns
 WARM_SHARE = 0.25  # of the budget, when starting from an earlier model
 PRIOR = "prior/"  # marks the effects' arrays among the network's
 
@@ -53,7 +54,8 @@ class Pretrained:
         self.schema = Schema.learn(history if whole is None else whole, sample, self.settings)
         self.effects = Effects(self.schema.variables, self.schema.occasions, {})
         self.prepared = prepare(history, self.schema, self.effects)
-        self.effects.fit(self.prepared.cells(chosen))
+        terms = sum(len(variable.forms) for variable in self.schema.variables)
+        self.effects.fit(self.prepared.cells(chosen[:: 1 + terms * sample.target.size // TERM_CELLS]))
 
         self.network = earlier.network if earlier else self._network(*read_weights())
         steps = self.settings.steps

@@ -7,9 +7,8 @@ from gnban_rdl.forecasters.distribution import LEVELS, MASSES
 from gnban_rdl.forecasters.gnban.default.network import Forecast, Network
 from gnban_rdl.forecasters.gnban.default.windows import Window
 
-WEIGHTS = {"mean": 1.0, "quantiles": 4.0, "generic": 0.1}
 STEADY_REACH, LUMPY_REACH = 6, 12  # typical errors beyond which a miss counts no further
-FORGIVENESS = 0.25
+FORGIVENESS = 0.25  # 0.5 would be the root of a window's squared errors, and 0 their sum
 OUTERMOST = 3e-4  # the level at which the first and the last knot are trained
 LEAST_VARIATION = 0.03  # steadier windows would outweigh the rest
 
@@ -33,7 +32,9 @@ class Loss(nn.Module):
         found = self.network(window, attends)
         with torch.autocast(window.level.device.type, enabled=False):
             terms = self.terms(window, found)
-            return (sum(WEIGHTS[name] * term for name, term in terms.items()) * (window.target >= 0)).mean()
+            return (
+                sum(weight * terms[name] for name, weight in self.network.design.losses.items()) * (window.target >= 0)
+            ).mean()
 
     def terms(self, window: Window, found: Forecast) -> dict[str, Tensor]:
         """Each [B, H]. No weight looks at the target, or the forecast would be lower than the mean."""
@@ -55,9 +56,6 @@ class Loss(nn.Module):
             "quantiles": (miss * (self.levels - (miss < 0).float())) @ self.emphasis / typical,
             "generic": (found.generic / window.spread).square(),
         }
-
-    def hidden_matrices(self) -> list[Tensor]:
-        return self.network.hidden_matrices()
 
 
 def scaled_errors(window: Window, found: Forecast) -> Tensor:

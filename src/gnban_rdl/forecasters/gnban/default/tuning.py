@@ -79,7 +79,9 @@ def fine_tune(
             yield from (pool.take(slice(at, at + size)) for at in range(0, len(pool.level), size))
 
     start = _copied(network)
-    plan = Plan(math.ceil(steps / ROUND), steps, batches, lambda done: one_cycle(done) * min(1, SHORT_RUN / steps) ** 0.5)
+    plan = Plan(
+        math.ceil(steps / ROUND), steps, batches, lambda done: one_cycle(done) * min(1, SHORT_RUN / steps) ** 0.5
+    )
     summary = Trainer(Loss(network).to(device), settings, device).train(plan, options, data)
     with torch.random.fork_rng([]):
         torch.manual_seed(options.seed)

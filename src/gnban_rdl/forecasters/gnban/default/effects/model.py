@@ -15,7 +15,8 @@ from gnban_rdl.forecasters.gnban.default.effects.occasions import SEASONAL, Occa
 from gnban_rdl.forecasters.gnban.default.effects.terms import NEIGHBOURS, Variable, calendar_terms
 from gnban_rdl.forecasters.gnban.default.rhythm import Rhythm
 
-ROUNDS, OWN_ROUNDS = 3, 2  # of the prior's fit, and of a series' own
+ROUNDS, OWN_ROUNDS = 2, 2  # of the prior's fit, and of a series' own
+MOST_NEWTON_STEPS = 6  # in a round
 
 
 class Cells(NamedTuple):
@@ -59,16 +60,16 @@ class Effects:
         sources = [Lifts(source, history) for source in self.occasions]
         lifted = [torch.ones(1, 1)] * len(sources)
         group_units = by_node(sales.units, nodes, sales.size)
-        for done in range(ROUNDS):
+        for _ in range(ROUNDS):
             others = sum((factors.log() for factors in lifted), torch.zeros(1))
-            if len(means):
+            for _ in range(MOST_NEWTON_STEPS if len(means) else 0):
                 found = slopes.evidence(sales, terms, coefficients, others, baseline)
                 table, own = slopes.pooled(found, nodes, means, sizes, own)
                 self.prior |= {"slopes": table, "own slopes": own}
                 fresh = slopes.own_coefficients(found, table[nodes].sum(1), own, self.variables)[0]
-                coefficients = slopes.damped(coefficients, fresh, terms)
-            if not done:  # the first slopes are too rough to judge occasions by
-                continue
+                coefficients, arrived = slopes.damped(coefficients, fresh, terms)
+                if arrived:
+                    break
             expected = baseline.expected(sales, slopes.applied(coefficients, terms) + others, smooth=True)
             # A group's noise is measured on its sums, since its members' errors go together.
             noises = Noise.of(group_units, by_node(expected, nodes, sales.size)), Noise.of(sales.units, expected)
@@ -84,7 +85,7 @@ class Effects:
         history, sales, nodes = cells.history, cells.sales, cells.nodes
         baseline, past = Baseline(history.step, history.observed), slice(history.observed)
         sources = [Lifts(source, history) for source in self.occasions]
-        tables = [self.prior[f"lifts {place}"][nodes].sum(1) for place in range(len(sources))]
+        tables = [self._of_groups(f"lifts {place}", nodes) for place in range(len(sources))]
         logs = Logs(torch.zeros(len(nodes), len(history.dates)), defaultdict(float), {})  # type: ignore[arg-type]
         for source, table in zip(sources, tables, strict=True):
             logs.total.add_(source.placed(table))
@@ -101,15 +102,20 @@ class Effects:
             logs.by_factor[source.factor] += source.placed(table + own, slice(history.observed, None))
         return logs
 
+    def _of_groups(self, name: str, nodes: Tensor) -> Tensor:
+        """[series, ...] the sum of the shares of each series' groups. One that the fit did not meet has none."""
+        table = self.prior[name]
+        return table[nodes * (nodes < len(table))].sum(1)
+
     def _add_slopes(self, logs: Logs, cells: Cells, baseline: Baseline) -> None:
         observed = cells.history.observed
         past, ahead = cells.terms.tensor_split([observed], -1)
-        prior = self.prior["slopes"][cells.nodes].sum(1)
+        prior = self._of_groups("slopes", cells.nodes)
         guess = prior.float()
         for _ in range(OWN_ROUNDS):
             found = slopes.evidence(cells.sales, past, guess, logs.total[:, :observed], baseline)
             coefficients, shares = slopes.own_coefficients(found, prior, self.prior["own slopes"], self.variables)
-            guess = slopes.damped(guess, coefficients, past)
+            guess = slopes.damped(guess, coefficients, past)[0]
         logs.total.add_(slopes.applied(coefficients, cells.terms))
 
         recent = (observed - 1 - torch.arange(Rhythm.of(cells.history.step).recent)).clamp(min=0)

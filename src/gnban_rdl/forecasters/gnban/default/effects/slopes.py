@@ -14,7 +14,8 @@ PRICE_SIZE, OTHER_SIZE, CALENDAR_SIZE = 3, 0.08, 0.5
 DEPARTURE = 0.2  # of those sizes: a group's or a series' departure, before any data
 PRIOR_ROWS = 2  # that this guess counts for
 CAUTION = 4  # errors on nearby steps go together, so the data shows less than it seems to
-LARGEST_MOVE = 1.0  # of a log effect in one step of the fit
+SAFE_MOVE = 0.5  # of a log effect, in one step of the fit
+STRAGGLERS = 0.1  # the share of the series that may still be further off when the fit ends
 LARGEST_SHARE = 0.8  # of a series' own response that its neighbours' may undo
 CACHED = 500_000  # values of the terms that are worked on at a time, so that they stay in the processor's cache
 SOFTNESS = 0.25  # standard errors over which a coefficient bends away from the wrong sign
@@ -28,7 +29,7 @@ class Evidence(NamedTuple):
 
     def given(self, variances: Tensor) -> "Evidence":
         """What they say of their groups, if each departs from those by `variances` [terms]."""
-        both = torch.linalg.solve(_one(variances) + self.precision * variances, torch.cat(self, 2))
+        both = torch.linalg.solve(torch.eye(len(variances)) + self.precision * variances, torch.cat(self, 2))
         return Evidence(both[..., :-1], both[..., -1:])
 
     def beyond(self, prior: Tensor) -> Tensor:
@@ -52,7 +53,10 @@ def evidence(sales: Sales, terms: Tensor, coefficients: Tensor, others: Tensor, 
 def _evidence(sales: Sales, terms: Tensor, coefficients: Tensor, others: Tensor, baseline: Baseline) -> Evidence:
     expected = baseline.expected(sales, applied(coefficients, terms) + others)
     centred = baseline.centred(terms, expected)
-    noise = CAUTION * dispersion(sales.units, expected)[..., None]
+    # A few steps can be fitted exactly, which does not show that there is no noise.
+    noise = (
+        CAUTION * (dispersion(sales.units, expected) + sales.seen.sum(1, keepdim=True).clamp(min=1) ** -2)[..., None]
+    )
     precision = ((centred * expected[:, None]) @ centred.mT / noise).double()
     pull = (centred @ (sales.units - expected)[..., None] / noise).double()
     return Evidence(precision, precision @ coefficients.double()[..., None] + pull)
@@ -69,7 +73,8 @@ def first_guess(variables: list[Variable], terms: int) -> tuple[Tensor, Tensor]:
         for form in v.forms
     ]
     guesses += [(0, CALENDAR_SIZE)] * (terms - len(guesses))
-    return torch.tensor(guesses, dtype=torch.float64).view(-1, 2).unbind(1)  # type: ignore[return-value]
+    means, sizes = torch.tensor(guesses, dtype=torch.float64).view(-1, 2).T
+    return means, sizes
 
 
 def first_variances(sizes: Tensor) -> Tensor:
@@ -106,12 +111,11 @@ def own_coefficients(
     return _signed(prior + departures, SOFTNESS * left.sqrt(), variables).float(), (1 - left / variances).float()
 
 
-def damped(old: Tensor, new: Tensor, terms: Tensor) -> Tensor:
-    """Newton's method overshoots a large effect, so go only so far towards `new`."""
+def damped(old: Tensor, new: Tensor, terms: Tensor) -> tuple[Tensor, bool]:
+    """Newton's method overshoots a large effect, so go only so far towards `new`. Also whether most got there."""
     move = applied(new - old, terms).abs().amax(1, keepdim=True)
-    return old + (new - old) * (LARGEST_MOVE * (move / LARGEST_MOVE).log1p() / move).nan_to_num(1).where(
-        move > LARGEST_MOVE / 2, 1
-    )
+    far = move > SAFE_MOVE
+    return old.lerp(new, torch.where(far, move.log1p() / move, 1)), bool(far.float().mean() <= STRAGGLERS)
 
 
 def _posterior(precision: Tensor, pull: Tensor, variances: Tensor) -> tuple[Tensor, Tensor]:
@@ -147,7 +151,3 @@ def _signed(coefficients: Tensor, softness: Tensor, variables: list[Variable]) -
             taken = (-variable.sign * coefficients[:, at["neighbours"]]).clamp(min=0)
             coefficients[:, at["neighbours"]] = -variable.sign * taken.minimum(LARGEST_SHARE * slopes.amin(1))
     return coefficients
-
-
-def _one(like: Tensor) -> Tensor:
-    return torch.eye(len(like), dtype=like.dtype)
