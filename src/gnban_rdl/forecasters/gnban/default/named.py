@@ -22,6 +22,10 @@ class NamedLinear(nn.Linear):
         parts = getattr(self, tensor).detach().split(list(self.names.values()), self.axes[tensor])
         return {f"{tensor}/{name}": part for name, part in zip(self.names, parts, strict=True)}
 
+    def forget(self, name: str) -> None:
+        for tensor in self.axes:
+            self.pieces(tensor)[f"{tensor}/{name}"].zero_()
+
 
 def _split(layer: NamedLinear, state: dict[str, Tensor], prefix: str, _: Any) -> None:
     for tensor in layer.axes:

@@ -103,6 +103,8 @@ def pretrain(out: Path, seed: int, steps: int, device: str | None = None, checkp
     summary = trainer.train(
         Plan(rounds, rounds * ROUND, batches), Options(seed=seed, checkpoints=checkpoints, progress=True)
     )
+    # How far estimated effects can be trusted is for the user's data to say, not for the simulator's made-up errors.
+    network.trend.forget("trust")
     write_weights(network, out, {"seed": seed, "steps": summary["steps"]})
     print(f"Wrote {out} after {summary['steps']:,} steps and {summary['seconds'] / 60:.1f} minutes.")
 
