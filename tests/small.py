@@ -16,7 +16,7 @@ def panel_of(target, step="day", columns=(), **static):
     target = np.array(target, np.float32)
     keys = pd.DataFrame({"item": [str(row) for row in range(len(target))]})
     dates = Step(step).calendar(pd.Timestamp("2024-01-01"), target.shape[1])
-    return Panel(keys, keys.assign(**static), step, dates, target, columns)
+    return Panel(keys, keys.assign(**static), Step(step), dates, target, columns)
 
 
 def history_of(target, horizon, **more):

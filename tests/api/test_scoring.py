@@ -82,6 +82,14 @@ def test_when_nights_are_scored_then_the_limits_hold_for_the_latest_with_sales(t
     assert gnban.score(tmp_path, SOLD, horizon=1).over_time()["steps"].tolist() == [1, 1, 1]
 
 
+def test_when_many_nights_keep_only_recent_history_then_the_scores_are_the_same(monkeypatch, tmp_path):
+    tested = gnban.backtest(sales_spec(), sales(days=400), windows=2, models="mean")
+    monkeypatch.setattr("gnban_rdl.api.scoring.KEPT_CELLS", 1)
+    scored = gnban.score({"mean": tested.forecast}, sales_spec(), sales(days=400), out=tmp_path)
+    assert scored.outcome.history.observed == 364
+    assert_frame_equal(scored.scores, tested.scores)
+
+
 def test_when_a_shell_lists_the_nights_then_they_are_one_forecast(tmp_path):
     for day in DAYS[30:32]:
         gnban.forecast(SOLD[SOLD["date"] <= day], "item", "date", "units", 3, model="mean", out=tmp_path / str(day.day))

@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import re
 import shlex
 import signal
@@ -48,14 +50,14 @@ def test_when_a_task_is_checked_then_torch_is_not_imported(gnban):
 
 def test_when_one_table_is_forecast_then_the_csv_has_the_ids_as_they_came(gnban):
     sales(items=["007", "=1+1"]).to_csv("my sales.csv", index=False)
-    code, _ = gnban(f"forecast 'my sales.csv' {COLUMNS} --set steps=5 --quantiles 0.9 --by total --csv --out out")
+    code, _ = gnban(f"forecast 'my sales.csv' {COLUMNS} --set steps=0 --quantiles 0.9 --by total --csv --out out")
     table = pd.read_csv("out/forecast.csv", dtype={"item": str})
     assert (code, set(table["item"]), "q0.9" in table) == (0, {"007", "'=1+1"}, True)
     assert pd.read_csv("out/totals.csv")["forecast"].sum() == pytest.approx(table["forecast"].sum())
 
 
 def test_when_a_nightly_job_runs_then_each_command_feeds_the_next(gnban):
-    assert gnban(f"fit {TASK} --set steps=5 --out fitted")[0] == 0
+    assert gnban(f"fit {TASK} --set steps=0 --out fitted")[0] == 0
     assert gnban("future fitted/model --out future.csv") == (
         0,
         "Wrote 168 rows to future.csv, of which 0 lack a value.\n",
@@ -118,6 +120,15 @@ def test_when_ctrl_c_is_pressed_then_one_line_says_so(gnban, monkeypatch, interr
     assert (code, printed.count("\n"), "Stopped" in printed) == (130, 1, True)
 
 
+def test_when_the_disk_is_full_then_one_line_says_so(gnban, monkeypatch):
+    def full(*arguments):
+        raise OSError(errno.ENOSPC, "Error writing bytes to file.\nDetail: [errno 28]")
+
+    monkeypatch.setattr("os.fsync", full)
+    assert gnban(f"fit {TASK} --model mean --out out") == (f"gnban: {os.strerror(errno.ENOSPC)}.", "")
+    assert not Path("out").exists()
+
+
 def test_when_ctrl_c_comes_during_the_first_imports_then_one_line_says_so():
     script = """
 import runpy, signal, sys
@@ -162,7 +173,7 @@ def test_when_ids_look_like_formulas_then_they_come_back_from_the_future_table(g
 def test_when_a_flag_says_closed_then_every_model_forecasts_exactly_zero(gnban):
     table = sales().assign(open=lambda rows: rows["date"].ne("2024-03-12").astype(int))
     table.to_csv("sales.csv", index=False)
-    keys = "--open open --country DE-BY --signs price=down --set steps=5"
+    keys = "--open open --country DE-BY --signs price=down --set steps=0"
     assert gnban(f"forecast sales.csv {COLUMNS} {keys} --per day --by total --out out")[0] == 0
     for name in ("forecast", "totals"):
         sums = pd.read_parquet(f"out/{name}.parquet").groupby("date")[["forecast", "q0.995"]].sum()

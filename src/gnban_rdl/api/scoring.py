@@ -23,6 +23,8 @@ from gnban_rdl.errors import GnbanError
 from gnban_rdl.forecasters.protocol import Prediction
 from gnban_rdl.scoring.outcome import Outcome
 
+KEPT_CELLS = 20_000_000  # of history, for the report on all the origins together; each keeps at least a year
+
 
 def score(
     forecasts: Forecasts,
@@ -71,9 +73,11 @@ def score(
         lacking = max(0, -min(one.origin for one in filed))  # steps from the first origin to the first sale
         read = f"Scored {spec.target} by {', '.join([*spec.id, spec.time])}."
         earlier = replace(reaching_back(panel, lacking, spec), notes=(*panel.notes, read))
+        kept = max(panel.step.year, KEPT_CELLS // (len(panel) * len({one.origin for one in filed})))
         runs = []
         for origin, rivals in groupby(sorted(filed, key=lambda one: one.origin), lambda one: one.origin):
-            runs += _compared(list(rivals), spec, earlier, origin + lacking, horizon, baselines=not lacking)
+            scored = _compared(list(rivals), spec, earlier, origin + lacking, horizon, baselines=not lacking)
+            runs += _shortened(scored, kept)
         own = [run for run in runs if run.model == filed[0].name]
         if not own:
             first, last = map(panel.step.written, (panel.dates[0], panel.origin))
@@ -118,6 +122,15 @@ def _compared(
         steps.outcome_of(selection, one.name, _prediction(own)) for one, own in zip(rivals, values, strict=True)
     ]
     return steps.score(selection, *outcomes, baselines=baselines)
+
+
+def _shortened(runs: list[Outcome], kept: int) -> list[Outcome]:
+    """One origin's runs with so many steps of history, as each night would otherwise hold on to a copy of it all."""
+    if not runs or (history := runs[0].history).observed <= kept:
+        return runs
+    recent = history.since(history.dates[history.observed - kept])
+    recent = replace(recent, target=recent.target.copy())
+    return [replace(run, history=recent) for run in runs]
 
 
 def _prediction(values: dict[float | None, np.ndarray]) -> Prediction:

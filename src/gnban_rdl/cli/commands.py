@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 import warnings
@@ -35,10 +36,16 @@ def main() -> None:
             print("gnban: Stopped. The same command goes on from its last checkpoint.", file=sys.stderr)
             sys.exit(INTERRUPTED)
         if isinstance(error, GnbanError | OSError | MemoryError):
-            sys.exit(f"gnban: {' '.join(str(error).splitlines()) or 'Out of memory.'}")
+            sys.exit(f"gnban: {' '.join(_cause(error).splitlines())}")
         raise
     finally:
         signal.signal(signal.SIGINT, before)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno:
+        return f"{os.strerror(error.errno)}{f': {error.filename}' if error.filename else ''}."
+    return str(error) or "Out of memory."
 
 
 def _show_our_warnings_in_one_line() -> None:
