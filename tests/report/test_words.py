@@ -83,6 +83,14 @@ def test_fewer_promotions_than_in_the_baseline_are_a_cause_of_less():
     )  # 400 for 525
 
 
+def test_a_promotion_that_lifted_the_baseline_and_has_ended_explains_the_whole_fall():
+    promo = column("promo", [0] * 14 + [1] * 14 + [0] * 7, 1)  # it makes 50 into 200, so its factors are 0.5 and 2
+    prediction = replace(from_factors([[100] * 7], {"promo": 0.5}), own_evidence={"promo": np.ones(1)})
+    sentence, causes = told(prediction, [50] * 14 + [200] * 14, (promo,))
+    assert sentence.endswith("promo less often, on 0 of 7 days after 14 of the last 28 (-525).")
+    assert list(causes) == ["effect:promo"]
+
+
 def test_an_event_with_a_name_and_a_type_is_one_cause():
     day, factor = [0, 0, 0, 1, 0, 0, 0], [1, 1, 1, 2, 1, 1, 1]
     columns = labelled("type", day, ["National"]), labelled("name", day, ["Thanksgiving", "Easter"])

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from gnban_rdl.report.drivers import Driver
-from gnban_rdl.report.split import split
+from gnban_rdl.report.split import SMALLEST_FACTOR, split
 from gnban_rdl.report.views import Views
 from gnban_rdl.scoring import errors
 
 WITH_LEVEL = ("trend", "generic")  # against the baseline these mostly cancel with the level, so they stay with it
 SAME = 0.01  # two numbers closer than this share count as one value
+LARGEST_ESTIMATE = 10  # of a past factor
 
 
 def with_causes(views: Views, drivers: dict[str, Driver]) -> Views:
@@ -74,22 +75,32 @@ def _merged(arrays: dict[str, np.ndarray], drivers: dict[str, Driver]) -> dict[s
 def _usual_factor(factor: np.ndarray, driver: Driver) -> np.ndarray:
     """[series, dates] the driver's mean factor during the baseline; its whole factor where it does not move.
 
-    A past value has the factor that it has in the forecast. Where the forecast lacks one of them, the mean is taken
-    as 1, since the network sets a known column against its recent values.
+    A past value has the factor that it has in the forecast, or else an estimate.
     """
     tolerance, unknown = 0 if driver.labels else SAME, np.isnan(driver.recent)
     known = np.count_nonzero(~np.isnan(driver.ahead), axis=1)
-    steady, total = ~unknown.all(axis=1), np.zeros(len(factor))
-    for value, skipped in zip(driver.recent.T, unknown.T, strict=True):
+    steady, past = ~unknown.all(axis=1), _estimated(factor, driver)
+    for step, value in enumerate(driver.recent.T):
         alike = same(driver.ahead, value[:, None], tolerance)
         count = np.count_nonzero(alike, axis=1)
-        found = errors.ratio(np.einsum("st,st->s", factor, alike), count)
-        if driver.labels:  # a step without a label is plain, though in the forecast it may be an event's eve
-            found = np.where(driver.labelled(value), found, 1)
-        total += np.where(skipped, 0, found)
-        steady &= skipped | (count == known)
-    usual = np.nan_to_num(errors.ratio(total, np.count_nonzero(~unknown, axis=1)), nan=1)
+        # A step without a label is plain, though in the forecast it may be an event's eve.
+        found = (count > 0) & (driver.labelled(value) if driver.labels else True)
+        np.divide(np.einsum("st,st->s", factor, alike), count, out=past[:, step], where=found)
+        steady &= unknown[:, step] | (count == known)
+    usual = np.nan_to_num(errors.mean(np.where(unknown, np.nan, past), 1), nan=1)
     return np.where(steady[:, None] | np.isnan(driver.ahead), factor, usual[:, None]).astype(np.float32)
+
+
+def _estimated(factor: np.ndarray, driver: Driver) -> np.ndarray:
+    """[series, the baseline's steps] from the line of the log factors, which is zero at the recent mean; or else 1."""
+    recent, ahead = driver.recent, driver.ahead
+    if not driver.centred:
+        return np.ones(recent.shape)
+    if not ((recent <= 0).any() or (ahead <= 0).any()):
+        recent, ahead = np.log(recent), np.log(ahead)  # prices act in proportion
+    centre, logs = errors.mean(recent, 1)[:, None], np.log(np.maximum(factor, SMALLEST_FACTOR))
+    slope = errors.ratio(errors.total((ahead - centre) * logs, 1), errors.total((ahead - centre) ** 2, 1))
+    return np.exp(np.nan_to_num(slope[:, None] * (recent - centre)).clip(max=np.log(LARGEST_ESTIMATE)))
 
 
 def _middle(values: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """What the known columns, holidays and closures hold: during the baseline, and over the forecast."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ class Driver:
     ahead: np.ndarray  # [series, dates]
     labels: list[str]  # of a categorical one; "" is no label
     sign: int = 0  # which way a higher value must push, where the task says so
+    centred: bool = False  # whether the model gives its recent mean the factor 1
 
     @property
     def is_flag(self) -> bool:
@@ -36,10 +37,10 @@ def drivers_of(outcome: Outcome, recent: int) -> dict[str, Driver]:
     window = slice(history.observed - recent, history.observed + steps)
     unseen = np.isnan(history.target[:, -recent:])  # such steps are not in the baseline
 
-    def driver(values: np.ndarray, labels: list[str], sign: int = 0) -> Driver:
+    def driver(values: np.ndarray, labels: list[str]) -> Driver:
         # Where the origin rolls, the history holds the first horizon only.
         ahead = np.pad(values[:, recent:], ((0, 0), (0, recent + steps - values.shape[1])), constant_values=np.nan)
-        return Driver(np.where(unseen, np.nan, values[:, :recent]), ahead, labels, sign)
+        return Driver(np.where(unseen, np.nan, values[:, :recent]), ahead, labels)
 
     drivers = {}
     if prediction.holidays is not None and "holiday" in prediction.effects:
@@ -49,7 +50,8 @@ def drivers_of(outcome: Outcome, recent: int) -> dict[str, Driver]:
     for column in history.columns:
         if column.name in prediction.effects:
             labels = ["" if label == NO_LABEL else label.replace(LABEL_SEPARATOR, " and ") for label in column.labels]
-            drivers[f"effect:{column.name}"] = driver(column.dense(window), labels, history.signs.get(column.name, 0))
+            sign, centred = history.signs.get(column.name, 0), not labels and column.name in prediction.own_evidence
+            drivers[f"effect:{column.name}"] = replace(driver(column.dense(window), labels), sign=sign, centred=centred)
     if CLOSED in prediction.effects and (closed := history.closed) is not None:
         drivers[CLOSURE] = driver(closed[:, window].astype(np.float32), [])
     return drivers

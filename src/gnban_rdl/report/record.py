@@ -40,7 +40,7 @@ def _block(outcome: Outcome, context: Context, rows: slice) -> dict[str, np.ndar
     sales = np.hstack([target[:, start:], actual])
     shut, ended = np.zeros(len(target), bool), history.ended[rows]
     if (closed := history.closed) is not None:
-        shut = closed[rows, observed:].all(axis=1)
+        shut[:] = closed[rows, observed:].all(axis=1)
         closed = closed[rows, start : start + sales.shape[1]]
         sales[:, : closed.shape[1]][closed] = np.nan
 

@@ -71,7 +71,7 @@ def over_time(runs: Sequence[Outcome]) -> dict[str, Any] | None:
     ran = list(dict.fromkeys(run.model for run in runs))
     names = dict.fromkeys([*ran, *(name for scores in windows.values() for name in scores)])
     metrics = ("wrmsse_vol", "ntae", "bias")
-    table = {
+    table: Scores = {
         name: {metric: [scores.get(name, {}).get(metric) for scores in windows.values()] for metric in metrics}
         for name in names
     }

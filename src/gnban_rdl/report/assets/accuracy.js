@@ -90,10 +90,8 @@ function overTimeSection({ origins, short, models }) {
   const rows = range(origins.length + (origins.length > 1 && ours.mean !== null));
   return [
     origins.length > 1 && [
-      lead(
-        `Over ${origins.length} windows of the model ${context.model}: ${ours.verdict[0].toLowerCase()}${ours.verdict.slice(1)}`,
-        ours.tone,
-      ),
+      note(`The model ${context.model}, over all ${origins.length} windows:`),
+      lead(ours.verdict, ours.tone),
       columns(
         chart("ntae", "Error over time", "The error of one series, in % of sales."),
         chart("bias", "Miss over time", "Forecast minus actual over each window, in % of sales. This is the bias."),
@@ -154,7 +152,7 @@ async function accuracyView() {
         `${number(trust.undefined)} series have no scaled error, for want of a varying history or of actuals.`,
     ),
     tiles(...trust.facts),
-    columns(trust.models.length > 0 && modelsPanel(trust), stepsPanel(trust)),
+    columns(trust.models.length > 1 && modelsPanel(trust), stepsPanel(trust)),
     levelsPanel(trust),
     run.mape.length > 0 && (await mapeSection()),
   ];

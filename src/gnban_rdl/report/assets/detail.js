@@ -1,6 +1,5 @@
 // What a series and a group both show: figures, a chart, and the causes.
 
-const STEP_DECIMALS = 2; // beyond those of a row's totals
 const PHONE_HISTORY = 28; // steps
 const aheadOf = (values) => values.slice(context.shown);
 const filled = (layers, arrays) =>
@@ -14,29 +13,21 @@ function figureTiles(sheet, row) {
     own(reference) > 0 && signedPercent(share(own(name), own(reference))),
   ];
   const interval = Number.isFinite(own("low")) && sheet.sales.find((layer) => layer.low).title;
+  const bounds = interval && `${interval}: ${number(own("low"))} to ${number(own("high"))}`;
   const revenue = context.scenario && scenarioColumns(sheet).at(-1);
+  const scored = Number.isFinite(own("actual"));
+  const partly =
+    own("compared") !== own("forecast") &&
+    `against ${number(own("compared"))} forecast for the known ${context.plural}`;
   return tiles(
-    [measure(), number(own("forecast")), interval && `${interval}: ${number(own("low"))} to ${number(own("high"))}`],
-    ...(context.scenario
-      ? [
-          ["Without the changes", number(own("before"))],
-          gap("Effect", "effect", "before"),
-          ...asTiles(present([revenue]), row),
-        ]
-      : []),
+    [measure(), number(own("forecast")), bounds],
+    context.scenario && ["Without the changes", number(own("before"))],
+    context.scenario && gap("Effect", "effect", "before"),
+    ...asTiles(present([revenue]), row),
     ["Baseline", number(own("baseline")), `rate of the last ${context.recent}`],
     !context.scenario && gap("Change", "change", "baseline"),
-    ...(Number.isFinite(own("actual"))
-      ? [
-          [
-            "Actual",
-            number(own("actual")),
-            own("compared") !== own("forecast") &&
-              `against ${number(own("compared"))} forecast for the known ${context.plural}`,
-          ],
-          gap("Miss", "miss", "actual"),
-        ]
-      : []),
+    scored && ["Actual", number(own("actual")), partly],
+    scored && gap("Miss", "miss", "actual"),
     sheet === groups && own("orders:order") !== undefined && ["To order", twoDecimals(own("orders:order"))],
   );
 }
@@ -115,48 +106,4 @@ function causesPanels(sheet, row, { arrays, causes }) {
         chart,
       ),
   );
-}
-
-// The baseline and the causes add up to the forecast on every step, as rounded.
-function stepColumns(sheet, row, arrays) {
-  const decimals = Math.max(STEP_DECIMALS, sheet.numbers.decimals[row]);
-  const at = (key, first) => (step) => round(arrays[key][step - first] ?? NaN, decimals);
-  const sales = sheet.sales
-    .filter(({ key, mark }) => mark !== "shade" && arrays[key].some(Number.isFinite))
-    .flatMap(({ key, low, title, first }) => [
-      low && { title: `${title}, low`, value: at(low, first) },
-      { key, title: low ? `${title}, high` : title, value: at(key, first) },
-    ]);
-  const [level, ...causes] = sheet.causes.map(({ key, title }) => ({
-    key,
-    title,
-    value: at(key, context.shown),
-    format: signed,
-  }));
-  const moving = causes.filter(({ key }) => arrays[key].some(Boolean));
-  const [forecast, baseline] = ["forecast", "baseline"].map((key) => sales.find((column) => column?.key === key));
-  const rest = (step) =>
-    round(
-      moving.reduce((left, cause) => left - cause.value(step), forecast.value(step) - (baseline?.value(step) || 0)),
-      decimals,
-    );
-  return present([sales, level && { ...level, value: rest }, moving]).map((column) => ({ format: number, ...column }));
-}
-
-function stepTable(sheet, row, { arrays }, name, labels) {
-  const values = stepColumns(sheet, row, arrays);
-  const steps = range(context.isoDates.length);
-  const named = labels.map(([title, label]) => ({ title, value: () => label }));
-  const date = { title: "Date", value: (step) => context.isoDates[step], cell: (step) => context.fullDates[step] };
-  const table = grid([date, ...values.filter(({ key }) => key !== "history")], aheadOf(steps));
-  const toggle = ({ target }) => history.replaceState(null, "", changed({ table: target.open && "open" }));
-  return [
-    el(
-      "details",
-      { open: asked("table") !== null, toggle },
-      el("summary", {}, `Every ${context.noun} as a table`),
-      scrolling(`Every ${context.noun}`, table),
-    ),
-    el("div", { class: "toolbar controls" }, csvButton(name, [...named, date, ...values], steps)),
-  ];
 }

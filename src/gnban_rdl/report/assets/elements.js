@@ -29,10 +29,19 @@ const columns = (...panels) => el("div", { class: "columns" }, panels);
 const panel = (title, caption, ...content) =>
   el("section", { class: "panel" }, el("h3", {}, title), caption && note(caption), content);
 
+const NARROW_CHARACTERS = 8; // a longer figure takes two places on a phone
+const widthOf = (text) => text.length > NARROW_CHARACTERS && "wide";
+
 // Each is [label, figure, note].
 function tiles(...facts) {
   const tile = ([label, figure, remark]) =>
-    el("div", {}, el("dt", {}, label), el("dd", {}, figure), remark && el("dd", { class: "note" }, remark));
+    el(
+      "div",
+      {},
+      el("dt", {}, label),
+      el("dd", { class: widthOf(figure) }, figure),
+      remark && el("dd", { class: "note" }, remark),
+    );
   return el("dl", { class: "tiles" }, facts.filter((fact) => fact).map(tile));
 }
 

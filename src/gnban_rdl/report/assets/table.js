@@ -1,13 +1,12 @@
 // Tables, and the same as CSV. A column is { title, value(row), format, cell(row) }; without `value` it is not exported.
 
 const FIRST_ROWS = 20;
-const CARD_CHARACTERS = 8; // a longer figure takes two places on a phone
 
 function grid(columns, rows, kind = "") {
   const content = ({ cell, value, format = String }, row) => (cell ? cell(row) : format(value(row)));
   function cell(column, row) {
     const node = el("td", { "data-title": column.title, class: column.kind }, content(column, row));
-    node.classList.toggle("wide", node.textContent.length > CARD_CHARACTERS);
+    node.classList.toggle("wide", Boolean(widthOf(node.textContent)));
     return node;
   }
   const line = (row) =>
