@@ -4,8 +4,10 @@ import os
 import re
 import shlex
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -178,6 +180,16 @@ def test_when_a_flag_says_closed_then_every_model_forecasts_exactly_zero(gnban):
     for name in ("forecast", "totals"):
         sums = pd.read_parquet(f"out/{name}.parquet").groupby("date")[["forecast", "q0.995"]].sum()
         assert (sums == 0).to_numpy().tolist() == [[day == 1] * 2 for day in range(7)]
+
+
+def test_when_the_table_is_in_a_database_then_the_commands_take_its_url(gnban):
+    with closing(sqlite3.connect("shop.db")) as database:
+        sales().to_sql("till", database, index=False)
+    place = f"sqlite:///{Path('shop.db').absolute()}"
+    assert gnban(f"forecast {place} --table till {COLUMNS} --model mean --out first")[0] == 0
+    assert "pass its URL" in gnban("predict first --out second")[0]
+    assert gnban(f"predict first --data {place} --out second")[0] == 0
+    assert Path("second/forecast.parquet").read_bytes() == Path("first/forecast.parquet").read_bytes()
 
 
 def test_when_a_limit_is_passed_then_score_writes_its_output_and_exits_with_3(gnban):

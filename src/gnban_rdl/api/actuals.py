@@ -30,7 +30,7 @@ def open_actuals(
     if is_task(actual):
         return open_source(actual, data, **keys)
     stored = _stored_task(forecasts)
-    if stored and _serves(stored, actual) and not keys.keys() & {"id", "time", "target", "table"}:
+    if stored and _serves(stored, actual) and not keys.keys() & {"id", "time", "target", "table_name"}:
         return open_stored(stored, actual, **keys)
     columns = columns_of(actual, keys)
     if stored and {*stored.id, stored.time, stored.target} <= set(columns):

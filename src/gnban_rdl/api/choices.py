@@ -20,7 +20,7 @@ MAX_SEED = 2**32 - 1
 
 def split_keywords(keywords: Mapping[str, Any]) -> tuple[Options, dict[str, Any]]:
     """The model's options, and the keys of a task file."""
-    names = [*CHOICES, *TaskSpec.model_fields, "table"]
+    names = [*CHOICES, *TaskSpec.model_fields, "table_name"]
     if unknown := [name for name in keywords if name not in names]:
         close = get_close_matches(unknown[0], names, n=1)
         advice = f"Did you mean {close[0]}?" if close else f"Those are {', '.join(CHOICES)} and a task file's keys."

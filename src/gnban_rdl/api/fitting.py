@@ -41,7 +41,8 @@ def forecast(
     """Train on one table, and forecast the steps after its last.
 
     Args:
-        table: the sales, as a pandas or Polars frame or the path of a file.
+        table: the sales: a pandas or Polars frame, a path or a database's URL. The option `table_name` picks a
+            workbook's sheet or a database's table.
         id: the columns that name a series. By default `unique_id`; a table of one series needs none.
         time: the column of dates. By default `ds`.
         target: the column to forecast. By default `y`.

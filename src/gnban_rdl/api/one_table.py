@@ -20,7 +20,7 @@ Table: TypeAlias = str | Path | pd.DataFrame  # a Polars frame does as well
 USUAL_NAMES = {"id": "unique_id", "time": "ds", "target": "y"}  # as in Nixtla's libraries and Prophet
 
 
-def open_table(table: Any, /, **keys: Any) -> Source:
+def open_table(table: Any, **keys: Any) -> Source:
     """Columns with the usual names need not be named, and one series needs no id."""
     keys = {name: value for name, value in keys.items() if value is not None}
     if "horizon" not in keys:
@@ -39,7 +39,7 @@ def open_table(table: Any, /, **keys: Any) -> Source:
 
 def columns_of(table: Table, keys: Mapping[str, Any] | None = None) -> list[str]:
     """`keys` are what is known of the table, which may tell a workbook's sheets apart."""
-    known = {key: value for key, value in (keys or {}).items() if key in (*USUAL_NAMES, "table")}
+    known = {key: value for key, value in (keys or {}).items() if key in (*USUAL_NAMES, "table_name")}
     with _sales(_table_source(table, **USUAL_NAMES | {"id": [], "horizon": 1} | known), limit=1) as rows:
         return [column.strip() for column in rows.columns]
 
@@ -66,7 +66,7 @@ def _sales(source: Source, limit: int | None = None) -> Iterator[DuckDBPyRelatio
         yield database.table(spec.sales)
 
 
-def _table_source(table: Table, /, **keys: Any) -> Source:
+def _table_source(table: Table, table_name: str | None = None, **keys: Any) -> Source:
     if isinstance(table, str | Path):
-        return Source(table_spec(table, **keys))
+        return Source(table_spec(table, table=table_name, **keys))
     return Source(table_spec(None, **keys), frames={"sales": table})

@@ -23,7 +23,9 @@ def reading(
     time: Annotated[Text, _column("The dates. By default ds.")] = None,
     target: Annotated[Text, _column("What to forecast. By default y.")] = None,
     horizon: Annotated[int | None, Option(help="How many steps to forecast.")] = None,
-    table: Annotated[Text, Option(metavar="NAME", help="The sheet of a workbook, or the table of a database.")] = None,
+    table_name: Annotated[
+        Text, Option("--table", metavar="NAME", help="The sheet of a workbook, or the table of a database.")
+    ] = None,
     step: Annotated[Text, Option(help="hour, day, week, '2 weeks', '4 weeks', month or quarter.")] = None,
     week_start: Annotated[Text, Option(metavar="WEEKDAY", help="The day that starts a week, such as monday.")] = None,
     missing: Annotated[Text, Option(help="What a date without a row is: zero (default) or unknown.")] = None,
