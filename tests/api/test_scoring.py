@@ -94,6 +94,8 @@ def test_when_a_shell_lists_the_nights_then_they_are_one_forecast(tmp_path):
     for day in DAYS[30:32]:
         gnban.forecast(SOLD[SOLD["date"] <= day], "item", "date", "units", 3, model="mean", out=tmp_path / str(day.day))
     assert gnban.score(sorted(tmp_path.iterdir()), SOLD).over_time()["model"].tolist() == [tmp_path.name] * 2
+    with pytest.raises(GnbanError, match="would replace the forecast"):
+        gnban.score(tmp_path, SOLD, out=tmp_path / "31")
 
 
 @pytest.mark.parametrize(

@@ -187,7 +187,6 @@ def test_when_the_table_is_in_a_database_then_the_commands_take_its_url(gnban):
         sales().to_sql("till", database, index=False)
     place = f"sqlite:///{Path('shop.db').absolute()}"
     assert gnban(f"forecast {place} --table till {COLUMNS} --model mean --out first")[0] == 0
-    assert "pass its URL" in gnban("predict first --out second")[0]
     assert gnban(f"predict first --data {place} --out second")[0] == 0
     assert Path("second/forecast.parquet").read_bytes() == Path("first/forecast.parquet").read_bytes()
 

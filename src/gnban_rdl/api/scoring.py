@@ -13,7 +13,7 @@ from gnban_rdl.api import inputs, steps
 from gnban_rdl.api.actuals import open_actuals, reaching_back
 from gnban_rdl.api.delivery import deliver_comparison, output
 from gnban_rdl.api.forecast_files import Filed, read_forecasts
-from gnban_rdl.api.forecast_names import Forecasts, named_tables
+from gnban_rdl.api.forecast_names import OURS, Forecasts, named_tables
 from gnban_rdl.api.one_table import columns_of
 from gnban_rdl.api.opening import Data, Task
 from gnban_rdl.api.results import Result
@@ -61,9 +61,12 @@ def score(
     """
     if horizon is not None and horizon < 1:
         raise GnbanError("The horizon to score is at least 1.")
+    if not (tables := named_tables(forecasts)):
+        raise GnbanError("There is no forecast to score.")
+    files = [Path(table).resolve() for _, table in tables if isinstance(table, str | Path)]
+    if out is not None and Path(out, OURS).resolve() in files:
+        raise GnbanError(f"The scores would replace the forecast in {out}. Choose another --out.")
     with output(out) as folder:
-        if not (tables := named_tables(forecasts)):
-            raise GnbanError("There is no forecast to score.")
         source = open_actuals(actual, data, [table for _, table in tables], column, keys)
         spec, panel = source.spec, source.panel()
         inputs.warn(panel.findings)

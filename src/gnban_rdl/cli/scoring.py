@@ -61,7 +61,8 @@ def score(
 
 
 def _named(text: str) -> str | dict[str, str]:
-    return text if "=" not in text or Path(text).exists() else o.pairs([text], "FORECAST")
+    name, equals, path = text.partition("=")
+    return {name: path} if equals and "/" not in name and not Path(text).exists() else text
 
 
 COMMANDS = (backtest, score)
