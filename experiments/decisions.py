@@ -47,8 +47,8 @@ SETS = {
     "rohlik_orders": None,
     "walmart_dept": "Store",
 }
-WITH_NEIGHBOURS = ["dominicks_oj", "m5", "pasta"]  # the sets whose series have prices or promotions of their own
-PARTS = ["sums", "wspl", "neighbours", "speed"]
+WITH_NEIGHBOURS = ["dominicks_oj", "m5", "pasta", "stallion"]  # the sets with prices or promotions
+PARTS = {"sums": list(SETS), "wspl": ["m5"], "neighbours": WITH_NEIGHBOURS, "speed": []}  # and the sets of each
 ASKED = Request(by=[])  # so that there are as many paths as `--by` draws
 
 
@@ -73,12 +73,14 @@ def measure(name: str, source: Source, origin: pd.Timestamp, options: Options, a
     spec, panel = source.spec, source.panel(origin)
     panel = panel.select((panel.history(origin, 0).target > 0).any(1))
     forecaster, outcome = fitted(spec, panel, options, origin)
-    outcome = with_paths(outcome, forecaster, options.seed, ASKED)
-    if "sums" in args.parts:
+    parts = [part for part in args.parts if name in PARTS[part]]
+    if parts != ["neighbours"]:
+        outcome = with_paths(outcome, forecaster, options.seed, ASKED)
+    if "sums" in parts:
         yield {"part": "sums", **scores.calibration(outcome, SETS[name]), **scores.replay(outcome, panel, forecaster)}
-    if "wspl" in args.parts and name == "m5":
+    if "wspl" in parts:
         yield {"part": "wspl", **scores.wspl(outcome, spec, args.peers, args.cache)}
-    if "neighbours" in args.parts and name in WITH_NEIGHBOURS:
+    if "neighbours" in parts:
         _, without = fitted(spec, panel, replace(options, settings={**options.settings, "neighbours": False}), origin)
         cut = scores.brand_cuts(outcome, spec, forecaster) if name == "dominicks_oj" else {}
         yield {"part": "neighbours", "with": scores.error(outcome), "without": scores.error(without), **cut}
@@ -104,8 +106,9 @@ def speed(folder: Path, options: Options) -> dict[str, Any]:
 
 def main() -> None:
     parser = common.parser(__doc__)
-    parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--parts", nargs="*", choices=PARTS, default=list(PARTS))
+    sets = list(dict.fromkeys([*SETS, *WITH_NEIGHBOURS]))
+    parser.add_argument("--sets", nargs="+", choices=sets, default=sets)
     parser.add_argument("--origins", nargs="+", type=int, help="counted from 1, the earliest; by default all")
     parser.add_argument("--earlier", action="store_true")
     parser.add_argument("--peers", nargs="*", default=["ets", "chronos-2"])
@@ -120,12 +123,11 @@ def main() -> None:
         common.append(args.results, result)
         print(json.dumps(result)[:200], file=sys.stderr)
 
-    served = {"sums": list(SETS), "wspl": ["m5"], "neighbours": WITH_NEIGHBOURS, "speed": []}
-    for name in (name for name in args.sets if any(name in served[part] for part in args.parts)):
+    for name in (name for name in args.sets if any(name in PARTS[part] for part in args.parts)):
         source, origins = open_set(name, args.data)
         if args.earlier:
-            window = pd.Timedelta(days=source.spec.horizon * source.panel(origins[0]).step.days)
-            origins = [origins[0] - back * window for back in (3, 2, 1)]
+            panel = source.panel(origins[0])
+            origins = [panel.dates[panel.position(origins[0]) - back * source.spec.horizon] for back in (3, 2, 1)]
         for number, origin in enumerate(origins, 1):
             if not args.origins or number in args.origins:
                 for result in measure(name, source, origin, options, args):

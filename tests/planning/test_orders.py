@@ -34,7 +34,7 @@ def test_when_stock_is_short_then_the_order_is_the_fewest_packs_that_reach_the_l
 
 
 def test_when_the_settings_are_columns_then_each_series_has_its_own(model, tmp_path):
-    text = "Store;Item;On hand;On order;Pack size;goal\nb;tea;0;;;50%\nb;007;-5;50;12;99%\na;tea;2000;0;6;95%\n"
+    text = "Store;Item;On hand;OnOrder;Pack size;goal\nb;tea;0;;;50%\nb;007;-5;50;12;99%\na;tea;2000;0;6;95%\n"
     (tmp_path / "stock.csv").write_text(text + "a;007;100;20;1;90%\nc;tea;1;1;1;50%\n")
     found = order(model, lead_time="lead", service="goal", stock=tmp_path / "stock.csv")
     assert found["service"].tolist() == [0.9, 0.95, 0.99, 0.5]

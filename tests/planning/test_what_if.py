@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from curves import curve_model
+from curves import curve_model, shop
 
 from gnban_rdl.errors import GnbanError, GnbanWarning
 from gnban_rdl.planning.what_if import changed
@@ -126,6 +126,12 @@ def test_when_values_change_then_each_column_gets_a_sentence(ask):
 def test_when_a_plan_is_doubtful_then_it_is_marked(ask, text, caution):
     [said] = ask(text)["cautions"]
     assert caution in said
+
+
+def test_when_a_store_is_closed_for_the_first_time_then_it_sells_nothing_and_that_is_no_guess():
+    model = curve_model(shop().assign(trading=1), known=["price", "trading"], open="trading")
+    answer = model.what_if(pd.DataFrame({"store": ["a"], "trading": [0]}), by="store")
+    assert answer[["after", "unusual"]].to_numpy().tolist() == [[0, False], [pytest.approx(2800), False]]
 
 
 def test_when_a_price_is_cut_then_the_answer_has_units_and_revenue(model):

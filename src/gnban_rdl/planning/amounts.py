@@ -21,9 +21,8 @@ def new_numbers(spec: TaskSpec, history: History, column: Column, rows: Rows, co
     cells, where = rows.columns[column.name].categories, rows.where(column.name)
     text = as_text(cells).str.replace(f"^[{''.join(MINUS)}](.)", r"-\1", regex=True)
     is_text = not pd.api.types.is_numeric_dtype(cells)
-    numbers = require_numbers(
-        cells, as_numbers(pd.Index(text) if is_text else cells, spec, where, rows.may_group), where
-    )
+    numbers = as_numbers(pd.Index(text) if is_text else cells, spec, where, rows.may_group)
+    require_numbers(cells, numbers, where)
     is_price, was_negative = column.name == history.price, bool((column.values < 0).any())
     plus, minus, percent = (
         found.to_numpy(bool) for found in (text.str.startswith("+"), text.str.match("-."), text.str.endswith("%"))

@@ -22,6 +22,7 @@ FADING_STEPS = (3, 12)  # its limits in steps
 # The part of a shared shock that reaches a series, from sparse sellers, whose sales are mostly chance, to steady ones.
 REACH = np.array([0.4, 0.6, 0.8, 0.9, 1.0])
 STEADINESS = (0.15, 0.4, 0.65, 0.85)  # the borders between those tiers, as mean² / (mean² + variance)
+SLOPE_LEVELS = 4000  # that a slope is averaged over
 MOST_SHARED = 0.98  # of a score's variance; the rest is the series' own, and passing
 
 
@@ -36,13 +37,12 @@ class Dependence:
         """For each tier, the factor on the shared shocks and the shares of its own, for a variance of 1."""
         shared = np.sum([np.zeros(3), *self.shared.values()], axis=0)
         reached = REACH**2 / np.maximum(REACH**2 * shared.sum() / MOST_SHARED, 1)
-        room = MOST_SHARED - reached * shared.sum()
+        room = np.maximum(MOST_SHARED - reached * shared.sum(), 0)
         # Errors that are larger than the model expects ask for more than there is. What lasts widens a sum most.
         lasting = np.clip(self.serial[:, 0] - reached * shared[0], 0, room)
         fading = np.clip(self.serial[:, 1] - reached * shared[1], 0, room - lasting)
-        return np.sqrt(reached), np.column_stack([lasting, fading, 1 - reached * shared.sum() - lasting - fading]).clip(
-            0
-        )
+        passing = 1 - reached * shared.sum() - lasting - fading
+        return np.sqrt(reached), np.column_stack([lasting, fading, passing])
 
 
 def kernels(steps: int, step: Step) -> np.ndarray:
@@ -88,5 +88,5 @@ def even_levels(count: int) -> np.ndarray:
 
 @cache
 def _slope_weights() -> np.ndarray:
-    levels = even_levels(4000)
+    levels = even_levels(SLOPE_LEVELS)
     return (knot_weights(levels) @ normal_quantiles(levels) / len(levels)).astype(np.float32)

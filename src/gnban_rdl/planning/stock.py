@@ -1,5 +1,6 @@
 """The stock table, and the numbers of an ordering policy for each series."""
 
+import re
 import warnings
 from typing import Any
 
@@ -15,6 +16,7 @@ from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError, GnbanWarning
 from gnban_rdl.planning.orders import Policy
 
+COUNTS = ("on_hand", "on_order", "pack_size")
 LOWEST_PERCENT = 50  # a service level from here on is in percent
 
 
@@ -40,11 +42,11 @@ class Stock:
 
     def counts(self) -> dict[str, np.ndarray]:
         """`on_hand`, `on_order` and `pack_size`. What is not given is NaN, but nothing is taken to be on order."""
-        if "on_hand" not in self.columns:
+        if _plain("on_hand") not in self.columns:
             raise GnbanError(f"The stock table needs a column on_hand: it has {listed(self.rows.columns)}.")
         unknown = np.full(len(self.history), np.nan)
         on_hand, on_order, pack_size = (
-            self._numbers(name) if name in self.columns else unknown for name in ("on_hand", "on_order", "pack_size")
+            self._numbers(name) if _plain(name) in self.columns else unknown for name in COUNTS
         )
         self._refuse(on_order < 0, "The stock table has a negative on_order")
         self._refuse(pack_size <= 0, "The stock table has a pack_size of zero or less")
@@ -60,9 +62,8 @@ class Stock:
         rows = np.flatnonzero(of_rows >= 0)
         if not len(rows):
             raise GnbanError(f"The stock table has no row for any series: are its {listed(ids)} spelt as in the sales?")
-        self._refuse(
-            np.bincount(of_rows[rows], minlength=len(of_series))[of_series] > 1, "The stock table has two rows"
-        )
+        repeated = np.bincount(of_rows[rows], minlength=len(of_series)) > 1
+        self._refuse(repeated[of_series], "The stock table has two rows")
         row = np.full(len(of_series), -1)
         row[of_rows[rows]] = rows
         return row[of_series]
@@ -83,11 +84,8 @@ class Stock:
         if title := self.columns.get(_plain(name)):
             column, where, row = self.rows.columns[title], self.rows.where(title), self.row
         else:
-            column, where, row = (
-                pd.Categorical(self.history.static[name]),
-                f"Column {name!r}",
-                np.arange(len(self.history)),
-            )
+            column, where = pd.Categorical(self.history.static[name]), f"Column {name!r}"
+            row = np.arange(len(column))
         numbers = as_numbers(column.categories, self.spec, where, self.rows.may_group)
         return np.append(lookup(column, require_numbers(column.categories, numbers, where), np.nan), np.nan)[row]
 
@@ -101,5 +99,5 @@ class Stock:
 
 
 def _plain(name: str) -> str:
-    """So that "On hand" is on_hand."""
-    return "_".join(name.lower().replace("-", " ").split())
+    """So that "On hand", OnHand and on_hand are one name."""
+    return re.sub(r"[\s_-]", "", name.lower())

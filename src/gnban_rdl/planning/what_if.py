@@ -51,14 +51,14 @@ def changed(spec: TaskSpec, history: History, table: Any) -> tuple[History, tupl
 
 def unusual(before: History, after: History) -> dict[str, np.ndarray]:
     """For each column with such values, [series] whether a changed one lies far outside those of the series' past."""
-    found = {}
+    found, selling = {}, True if after.closed is None else ~after.closed[:, after.observed :]
     for column, _, new, moved in _moves(before, after):
         if column.kind != "numerical":
             continue
         past = column.values[:, np.setdiff1d(column.slot[: after.observed], [-1])]
         low, high = (extreme.reduce(past, axis=1, initial=np.nan)[column.row, None] for extreme in (np.fmin, np.fmax))
         below, above = (low, high) if column.name == after.price else (high - low, high - low)
-        far = (moved & ~((low - FAR * below <= new) & (new <= high + FAR * above))).any(1)
+        far = (moved & selling & ~((low - FAR * below <= new) & (new <= high + FAR * above))).any(1)
         if far.any():
             found[column.name] = far
     return found
