@@ -12,7 +12,7 @@ from gnban_rdl.api.one_table import columns_of
 from gnban_rdl.api.opening import Table
 from gnban_rdl.data.future import horizon_steps, read_future
 from gnban_rdl.data.grid import match
-from gnban_rdl.data.panel import Panel
+from gnban_rdl.data.panel import History
 from gnban_rdl.data.parsing.rows import Rows, listed, lookup
 from gnban_rdl.data.parsing.values import as_numbers, require_numbers
 from gnban_rdl.data.spec import TaskSpec, max_horizon
@@ -35,7 +35,7 @@ class Filed:
     strangers: int  # how many of its rows are of series that the sales lack
 
 
-def read_forecasts(name: str, table: Table, spec: TaskSpec, panel: Panel, column: str | None) -> Iterator[Filed]:
+def read_forecasts(name: str, table: Table, spec: TaskSpec, panel: History, column: str | None) -> Iterator[Filed]:
     """The forecasts in one table. A backtest's table has one for each `model` and `origin`."""
     where = str(table) if isinstance(table, str | Path) else f"The forecast {name!r}"
     present = columns_of(table)
@@ -51,7 +51,7 @@ def read_forecasts(name: str, table: Table, spec: TaskSpec, panel: Panel, column
     read = {level: _numbers(spec, rows, title) for level, title in values.items()}
     rows.columns = {role: found[title.casefold()] for role, title in roles.items()}
     _, series = match(panel.static, {name: rows.columns[name] for name in spec.id}, len(rows))
-    step = panel.observed + np.asarray(horizon_steps(spec, panel.history(panel.origin, 0), rows), np.int64)
+    step = panel.observed + np.asarray(horizon_steps(spec, panel, rows), np.int64)
     if np.isnan(read[None]).all():
         raise GnbanError(f"{where} holds no forecast: its column {values[None]!r} is empty.")
     if not (series >= 0).any():
@@ -101,7 +101,7 @@ def _numbers(spec: TaskSpec, rows: Rows, title: str) -> np.ndarray:
     return lookup(cells, numbers.astype(np.float32), np.nan)
 
 
-def _ahead(steps: np.ndarray, where: str, panel: Panel) -> tuple[int, int]:
+def _ahead(steps: np.ndarray, where: str, panel: History) -> tuple[int, int]:
     """The origin's position and the horizon."""
     distinct = np.unique(steps)
     if len(distinct) > 1 and np.diff(distinct).min() > 1:

@@ -39,8 +39,9 @@ def open_table(table: Any, **keys: Any) -> Source:
 
 def columns_of(table: Table, keys: Mapping[str, Any] | None = None) -> list[str]:
     """`keys` are what is known of the table, which may tell a workbook's sheets apart."""
-    known = {key: value for key, value in (keys or {}).items() if key in (*USUAL_NAMES, "table_name")}
-    with _sales(_table_source(table, **USUAL_NAMES | {"id": [], "horizon": 1} | known), limit=1) as rows:
+    known: dict[str, Any] = {**USUAL_NAMES, "id": [], "horizon": 1, "table_name": None}
+    known |= {key: value for key, value in (keys or {}).items() if key in (*USUAL_NAMES, "table_name")}
+    with _sales(_table_source(table, **known), limit=1) as rows:
         return [column.strip() for column in rows.columns]
 
 

@@ -72,7 +72,8 @@ def score(
         inputs.warn(panel.findings)
         if column and not any(column in columns_of(table) for _, table in tables):
             raise GnbanError(f"No forecast has a column {column!r}.")
-        filed = [one for name, table in tables for one in read_forecasts(name, table, spec, panel, column)]
+        sold = panel.history(panel.origin, 0)
+        filed = [one for name, table in tables for one in read_forecasts(name, table, spec, sold, column)]
         lacking = max(0, -min(one.origin for one in filed))  # steps from the first origin to the first sale
         read = f"Scored {spec.target} by {', '.join([*spec.id, spec.time])}."
         earlier = replace(reaching_back(panel, lacking, spec), notes=(*panel.notes, read))
