@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -16,6 +16,7 @@ from gnban_rdl.api.model import Model
 from gnban_rdl.api.one_table import open_table
 from gnban_rdl.api.opening import Data, Table, Task, open_source
 from gnban_rdl.api.results import Result
+from gnban_rdl.api.spark import session_of
 from gnban_rdl.api.totals import requested, with_paths
 from gnban_rdl.scoring.selection import origins
 
@@ -36,6 +37,7 @@ def forecast(
     samples: int | None = None,
     out: str | Path | None = None,
     csv: bool = False,
+    spark: Any = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Train on one table, and forecast the steps after its last.
@@ -56,6 +58,7 @@ def forecast(
         samples: how many joint paths to draw. They go to `out`; without it, they take the forecast table's place.
         out: a folder for the tables, the model and the report. By default nothing is written.
         csv: also write the tables as CSV.
+        spark: a Spark session to run on. A Spark data frame brings its own, and a Spark data frame then comes back.
         **options: any key of a task file, such as `country="DE"`, and the model's options as in `fit`.
 
     Returns:
@@ -64,6 +67,12 @@ def forecast(
     Example:
         gnban.forecast(sales, id=["store", "item"], time="date", target="units", horizon=28, known=["price"])
     """
+    if spark := session_of(spark, table, future):
+        from gnban_rdl.api.spark import verbs
+
+        options |= {"id": id, "time": time, "target": target, "horizon": horizon, "known": known}
+        local = {"samples": samples, "out": out, "csv": csv}
+        return cast(Any, verbs.forecast(spark, table, options, future, allow_missing, quantiles, by, per, **local))
     (choices, keys), wanted = split_keywords(options), with_quantiles(quantiles)
     seconds: dict[str, float] = {}
     with output(out) as folder:
@@ -132,7 +141,7 @@ def run(
         return deliver(outcome, model, request, folder, csv)
 
 
-def fit(task: Task, data: Data = None, *, out: str | Path | None = None, **options: Any) -> Model:
+def fit(task: Task, data: Data = None, *, out: str | Path | None = None, spark: Any = None, **options: Any) -> Model:
     """Train on all the data there is.
 
     Args:
@@ -141,6 +150,7 @@ def fit(task: Task, data: Data = None, *, out: str | Path | None = None, **optio
         data: the folder of the task's files, frames by table name, or one frame or file for its sales table.
             By default the files are where the task says.
         out: a folder to save the model in, under `model/`.
+        spark: a Spark session to read the task's tables with. Spark data frames bring their own.
         **options: any key of a task file, which wins over the task's own, and the model's options:
             `model` ("gnban"), `recipe` ("default"), `seed` (42), `device` (a GPU where there is one),
             `settings` (a dict, such as `{"steps": 0}`), `warm_start` (an earlier model's folder to go on from)
@@ -149,6 +159,10 @@ def fit(task: Task, data: Data = None, *, out: str | Path | None = None, **optio
     Example:
         model = gnban.fit("task.yaml", out="fitted")
     """
+    if spark := session_of(spark, task, data):
+        from gnban_rdl.api.spark import verbs
+
+        return verbs.fit(spark, task, data, out, options)
     choices, keys = split_keywords(options)
     seconds: dict[str, float] = {}
     with output(out) as folder:

@@ -13,17 +13,16 @@ import pandas as pd
 
 from gnban_rdl.api.opening import Table
 from gnban_rdl.api.registry import Source
-from gnban_rdl.data.findings import Finding
+from gnban_rdl.data.findings import MAX_EXAMPLES, Finding
 from gnban_rdl.data.future import missing_rows, with_future
 from gnban_rdl.data.panel import History, Panel
+from gnban_rdl.data.pooling import earliest, everywhere, pooled
 from gnban_rdl.data.sources.relbench_folder import folder_origin
 from gnban_rdl.data.spec import TaskSpec
 from gnban_rdl.errors import GnbanError, GnbanWarning
 from gnban_rdl.scoring.selection import origins
 
 Names: TypeAlias = str | Sequence[str]
-
-LISTED = 3  # missing rows in a message
 
 
 def held_out(source: Source, count: int = 1, last: str | date | None = None) -> tuple[Panel, list[pd.Timestamp]]:
@@ -63,20 +62,21 @@ def warn(findings: Iterable[Finding | str]) -> None:
 def refuse_missing(spec: TaskSpec, history: History) -> None:
     """A forecast that silently lacks its prices or opening days would be wrong."""
     missing = missing_rows(spec, history)
-    if missing.empty:
+    if not (count := pooled("missing rows", len(missing))):
         return
     remedy = (
         "to the data or to a --future table (`gnban future` writes it). "
         "Or mark what will not sell with `ends` or `open`, or pass --allow-missing."
     )
     horizon = slice(history.observed, None)
-    if ended := [c.name for c in history.columns if c.known and np.isnan(c.dense(horizon)).all()]:
+    known = [column for column in history.columns if column.known]
+    if ended := [c.name for c in known if everywhere((c.name, "ended"), np.isnan(c.dense(horizon)).all())]:
         raise GnbanError(
             f"The values of {', '.join(ended)} end with the sales, on {history.step.written(history.origin)}. "
             f"Add those of the next {history.step.span(history.horizon)} {remedy}"
         )
-    first = missing.head(LISTED)
+    first = missing.head(MAX_EXAMPLES)
     named = first.iloc[:, : len(spec.id)].assign(**{spec.time: first[spec.time].map(history.step.written)})
-    rows = "; ".join(" ".join(map(str, row)) for row in named.itertuples(index=False))
-    more = "; ..." if len(missing) > LISTED else "."
-    raise GnbanError(f"{len(missing):,} future rows lack a known value: {rows}{more} Add them {remedy}")
+    rows = pooled("first missing", tuple(" ".join(map(str, row)) for row in named.itertuples(index=False)), earliest)
+    more = "; ..." if count > MAX_EXAMPLES else "."
+    raise GnbanError(f"{count:,} future rows lack a known value: {'; '.join(rows)}{more} Add them {remedy}")

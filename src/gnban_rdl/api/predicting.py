@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -15,6 +15,7 @@ from gnban_rdl.api.inputs import Names
 from gnban_rdl.api.model import Model
 from gnban_rdl.api.opening import Data, Table, Task, open_source
 from gnban_rdl.api.results import Result
+from gnban_rdl.api.spark import session_of
 from gnban_rdl.api.totals import requested
 from gnban_rdl.api.what_if import change_table
 from gnban_rdl.data.future import future_rows, missing_rows
@@ -39,6 +40,7 @@ def predict(
     out: str | Path | None = None,
     csv: bool = False,
     device: str | None = None,
+    spark: Any = None,
 ) -> pd.DataFrame:
     """Forecast the steps after the end of the data with a fitted model.
 
@@ -56,6 +58,7 @@ def predict(
         out: a folder for the tables and the report. By default nothing is written.
         csv: also write the tables as CSV.
         device: "cpu" or "cuda", for a model that is read from a folder. By default a GPU where there is one.
+        spark: a Spark session to run on. Spark data frames bring their own, and a Spark data frame then comes back.
 
     Returns:
         A row for each series and date, or the sums where they were asked for. Its `.plot()` draws it.
@@ -63,6 +66,14 @@ def predict(
     Example:
         gnban.predict("fitted/model", "exports/tonight", out="tonight")
     """
+    if spark := session_of(spark, model.data if data is None and isinstance(model, Model) else data, future):
+        from gnban_rdl.api.spark import verbs
+
+        model, local = (
+            opened(model, data, future, device),
+            {"what_if": what_if, "samples": samples, "out": out, "csv": csv},
+        )
+        return cast(Any, verbs.predict(spark, model, allow_missing, allow_changed, quantiles, by, per, **local))
     return forecast_with(
         model,
         data,

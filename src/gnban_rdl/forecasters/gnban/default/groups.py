@@ -67,6 +67,14 @@ class Groups:
         self.sums[0] = self.weights[0] = 0
         return self
 
+    def rows(self) -> np.ndarray:
+        """[nodes, width] all that is summed."""
+        return torch.cat([self.sums.flatten(1), self.weights[:, None]], 1).numpy()
+
+    @classmethod
+    def from_rows(cls, rows: np.ndarray) -> Self:
+        return cls(torch.from_numpy(rows[:, :-1]).unflatten(1, (4, -1)), torch.from_numpy(rows[:, -1]))
+
     def index(self) -> np.ndarray:
         """[nodes, steps] around 1; NaN where no member is known."""
         return (self.sums[:, 0] / self.sums[:, 1]).numpy()

@@ -42,6 +42,14 @@ class Neighbourhoods:
     def __add__(self, other: Self) -> Self:
         return type(self)(self.sums + other.sums, self.weights + other.weights)
 
+    def rows(self) -> np.ndarray:
+        """[neighbourhoods, width] all that is summed."""
+        return torch.cat([self.sums.flatten(1), self.weights.flatten(1)], 1).numpy()
+
+    @classmethod
+    def from_rows(cls, rows: np.ndarray, dates: int) -> Self:
+        return cls(torch.from_numpy(rows[:, :-1]).unflatten(1, (-1, dates)), torch.from_numpy(rows[:, -1:, None]))
+
     def others(self, departures: Tensor, weights: Tensor, numbers: np.ndarray) -> Tensor:
         """[series, variables, dates] the mean departure of each series' neighbours, without its own."""
         whole = self.weights[numbers]
