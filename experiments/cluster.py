@@ -44,4 +44,4 @@ def local_cluster(folder: Path, executors: int = 2, **settings: object) -> Itera
 
 def executor_processes(spark: SparkSession) -> list[psutil.Process]:
     started = psutil.Process(spark.sparkContext._gateway.proc.pid).children()
-    return [process for process in started if "CoarseGrainedExecutorBackend" in " ".join(process.cmdline())]
+    return [process for process in started if process.name() == "java"]

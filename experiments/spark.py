@@ -112,9 +112,8 @@ def main() -> None:
                 seconds = cpu_seconds(lambda: alone(folder))  # noqa: B023
                 share = f"Spark has {rates[count] * seconds / count:.0%} of this rate"
                 print(f"| {count:,} | one machine | {seconds:.0f} | {count / seconds:,.0f} | {share} |", flush=True)
-    print(
-        f"\nAt the rate of the largest, {WORKED_OUT:,} series take {WORKED_OUT / rates[max(rates)] / 3600:.1f} CPU hours."
-    )
+    hours = WORKED_OUT / rates[max(rates)] / 3600
+    print(f"\nAt the rate of the largest, {WORKED_OUT:,} series take {hours:.1f} CPU hours.")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ import gnban_rdl as gnban
 from experiments.cluster import executor_processes, local_cluster
 from gnban_rdl import GnbanError, GnbanWarning
 
+pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet", "ignore:The copy keyword")
+
 QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:auto"
 TABLE = {"id": ["store", "item"], "time": "date", "target": "units", "horizon": 7}
 
@@ -120,6 +122,6 @@ def test_each_series_is_forecast_once_and_as_on_one_machine_though_an_executor_i
             next(parent for parent in psutil.Process().parents() if parent.pid in executors).kill()
 
     found = forecast.mapInArrow(kill_one_midway, forecast.schema).toPandas()
-    assert sum(map(psutil.pid_exists, executors)) == 1
+    assert len({process.pid for process in executor_processes(spark)} & set(executors)) == 1
     assert np.all(found.groupby(["store", "item", "date"]).size() == 1)
     assert_same(found, gnban.predict(fitted))

@@ -17,8 +17,8 @@ from gnban_rdl.api.spark.outline import Outline
 from gnban_rdl.api.spark.settling import settled
 from gnban_rdl.api.spark.shipping import unpacked
 from gnban_rdl.api.spark.splitting import dealt, survey
-from gnban_rdl.api.spark.tables import spark_table, spark_tables, spelling, whole
-from gnban_rdl.data.load import Draft, load_panel, read_draft
+from gnban_rdl.api.spark.tables import spark_table, spark_tables, spelling, whole, without_rows
+from gnban_rdl.data.load import Draft, check_names, load_panel, read_draft
 from gnban_rdl.data.panel import History
 from gnban_rdl.data.parsing.values import as_text
 from gnban_rdl.data.pooling import pooled
@@ -59,15 +59,18 @@ class Reader:
 def read(spark: SparkSession, source: Source, future: Any = None, complete: bool = False) -> Outline:
     spec, frames = source.spec, spark_tables(spark, source)
     sales = frames[spec.sales]
+    empty = {name: without_rows(frame) for name, frame in frames.items()}
+    with connect(spec, {}, empty) as database:
+        check_names(spec, database)
     if not {name.casefold() for name in spec.id} <= spelling(sales).keys() or sales.isEmpty():
-        load_panel(spec, frames={name: frame.limit(0).toArrow() for name, frame in frames.items()})  # it says why not
+        load_panel(spec, frames=empty)  # which says what is wrong
     split = survey(spec, sales)
     if future is not None:
         frames[PLAN] = spark_table(spark, spec, FUTURE, future)
     names = {name: split.columns(spec.tables.get(name, Table()), frame) for name, frame in frames.items()}
     divided = {name: (frames[name], ids) for name, ids in names.items() if ids is not None}
     shared = {
-        name: whole(name or FUTURE, frame.limit(0) if name in divided else frame) for name, frame in frames.items()
+        name: without_rows(frame) if name in divided else whole(name or FUTURE, frame) for name, frame in frames.items()
     }
     reader = Reader(spec, spark.sparkContext.broadcast(shared), frozenset(divided), complete)
     return Outline.of(histories(dealt(divided, split.parts), reader), split.series, split.ids)

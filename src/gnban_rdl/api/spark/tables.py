@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame, SparkSession, functions
+from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import TimestampType
 
 from gnban_rdl.api.one_table import open_table
@@ -27,7 +28,7 @@ def open_frame(task: Any, data: Any = None, **keys: Any) -> Source:
     """`open_source`, where `task` may be a Spark data frame too."""
     if not is_spark_frame(task) or data is not None:
         return open_source(task, data, **keys)
-    source = open_table(task.limit(0).toArrow(), **keys)
+    source = open_table(without_rows(task), **keys)
     if not source.spec.id:  # a forgotten id shows only in the rows
         source = open_table(whole(source.spec.sales, task), **keys)
     return replace(source, frames={source.spec.sales: task})
@@ -67,6 +68,10 @@ def whole(name: str, frame: DataFrame) -> pa.Table:
             f"Table {name!r} has more than {MOST_WHOLE_ROWS:,} rows, the limit for one that lacks the series' ids."
         )
     return table
+
+
+def without_rows(frame: DataFrame) -> pa.Table:
+    return to_arrow_schema(frame.schema, timezone="UTC").empty_table()
 
 
 def column(name: str) -> Column:
