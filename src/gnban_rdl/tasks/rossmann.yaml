@@ -10,7 +10,8 @@ tables:
 download:
   competition: rossmann-store-sales
 
-known: [Open, Promo, SchoolHoliday]
+known: [Open, Promo, SchoolHoliday, StateHoliday]
+optional: [StateHoliday]
 open: Open
 country: DE
 past: [Customers]

@@ -8,10 +8,11 @@ from pathlib import PurePosixPath
 import pyarrow as pa
 
 from gnban_rdl.data.sources.sql import literal, quoted
-from gnban_rdl.data.sources.text import Layout
+from gnban_rdl.data.sources.text import MAX_LINE_BYTES, Layout
 
 PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,17}"
 EMPTY_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+BUFFER_BYTES = 4 * MAX_LINE_BYTES  # each passes through Python, so smaller ones save memory
 MARK = "\ufeff"
 
 
@@ -49,7 +50,7 @@ def _read_csv(addresses: list[str], layout: Layout) -> str:
     columns = ", ".join(f"{literal(column)}: 'varchar'" for column in layout.columns)
     return f"""from read_csv([{", ".join(map(literal, addresses))}], auto_detect = false, header = true,
         {_partitions(addresses)}, skip = {layout.skip}, delim = {literal(layout.delimiter)}, escape = '"',
-        columns = {{{columns}}})"""
+        buffer_size = {BUFFER_BYTES}, max_line_size = {MAX_LINE_BYTES}, columns = {{{columns}}})"""
 
 
 def _is_no_header(layout: Layout) -> str:

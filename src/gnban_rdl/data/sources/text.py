@@ -23,6 +23,7 @@ MAX_LINE_BYTES = 2_000_000
 MAX_FILE_COLUMNS = 25_000
 MAX_REWRITTEN_BYTES = 2 << 30
 DECIMALS = r"\D?(?:\d+[{0}]\d\d?|0[{0}]\d+)"  # a number whose mark cannot be one that groups thousands
+BINARY = r"[\x01-\x08]|(?:\w\0){3}"
 COUNT_OF_ROWS = r"\(?\d+ (?:rows?|records?)\b"
 
 
@@ -31,7 +32,7 @@ class Layout:
     """How a text file is laid out."""
 
     delimiter: str
-    skip: int  # lines above the header
+    skip: int  # lines above the header's last
     header: tuple[str, ...]  # as it is written
     may_group: bool  # 1.250 may be more than a thousand
 
@@ -56,7 +57,9 @@ def layout_of(path: Path, names: Collection[str]) -> Layout:
     with _opened(path, "rt", encoding="utf-8-sig") as file:
         lines = list(islice(iter(lambda: file.readline(MAX_LINE_BYTES), ""), HEADER_SEARCH_LINES))
     if max(map(len, lines), default=0) >= MAX_LINE_BYTES:
-        raise GnbanError(f"{path} has a line longer than the limit of {MAX_LINE_BYTES:,} bytes.")
+        raise GnbanError(f"{path.name} has a line longer than the limit of {MAX_LINE_BYTES:,} bytes.")
+    if re.search(BINARY, "".join(lines[:2])):
+        raise GnbanError(f"{path.name} is not text, a workbook, Parquet or a database: save it as one of those.")
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES * HEADER_SEARCH_LINES))
     splits = {delimiter: _rows(lines, delimiter) for delimiter in DELIMITERS}
     found = [header for delimiter, rows in splits.items() if (header := _header(rows, delimiter, names))]
@@ -64,16 +67,17 @@ def layout_of(path: Path, names: Collection[str]) -> Layout:
     if first and (not found or (first.casefold() in names and not max(found).is_named)):
         return Layout(NO_DELIMITER, 0, (first,), may_group=False)
     if not found:
-        raise GnbanError(f"{path} has no header of two or more columns, separated by commas, semicolons or tabs.")
+        raise GnbanError(f"{path.name} has no header of two or more columns, separated by commas, semicolons or tabs.")
     *_, skip, delimiter = max(found)
     rows = splits[delimiter]
     if (width := len(rows[skip])) > MAX_FILE_COLUMNS:
-        raise GnbanError(f"{path} has {width:,} columns, and the limit is {MAX_FILE_COLUMNS:,}.")
+        raise GnbanError(f"{path.name} has {width:,} columns, and the limit is {MAX_FILE_COLUMNS:,}.")
     cells = "\n".join({cell for row in rows.values() for cell in row})
     point, comma = (re.search(f"(?m)^{DECIMALS.format(mark)}$", cells) for mark in ".,")
     may_group = delimiter == ";" or (not point and (delimiter != "," or bool(comma)))
-    layout = Layout(delimiter, skip, tuple(rows[skip]), may_group)
-    refuse_twins(layout.columns, str(path))
+    is_underlined = set("".join(rows.get(skip + 1, ()))) == {"-"}  # as database consoles do
+    layout = Layout(delimiter, skip + is_underlined, tuple(rows[skip]), may_group)
+    refuse_twins(layout.columns, path.name)
     return layout
 
 
@@ -88,7 +92,7 @@ def rewritten(path: Path, scratch: Path, names: Collection[str]) -> Path | None:
         content = file.read(MAX_REWRITTEN_BYTES + 1)
     if len(content) > MAX_REWRITTEN_BYTES:
         return None
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
     text = re.sub(r"\r+\n?", "\n", text.replace("\ufeff", "").rstrip("\x1a\0"))
     copy = scratch_file(scratch, path.name.removesuffix(".gz"))
     copy.write_bytes(text[: MAX_LINE_BYTES * HEADER_SEARCH_LINES].encode(errors="replace"))

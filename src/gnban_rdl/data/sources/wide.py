@@ -10,6 +10,8 @@ from gnban_rdl.data.parsing.totals import TOTAL
 from gnban_rdl.data.sources.sql import quoted
 from gnban_rdl.data.spec import TaskSpec
 
+SUMMARY = rf"\b(?:{TOTAL}|average|avg)\b|^(?:all|mean)$"  # kept, these columns would give later sales away
+
 
 def as_rows(connection: duckdb.DuckDBPyConnection, spec: TaskSpec, name: str) -> duckdb.DuckDBPyRelation:
     """The table with a row for each cell under a date, if it has such columns and none for its time and its values.
@@ -32,7 +34,7 @@ def as_rows(connection: duckdb.DuckDBPyConnection, spec: TaskSpec, name: str) ->
     others = [
         quoted(column)
         for column in relation.columns
-        if column not in dated and not re.search(rf"\b(?:{TOTAL})\b", column, re.IGNORECASE)
+        if column not in dated and not re.search(SUMMARY, column, re.IGNORECASE)
     ]
     cast = "::text" if any(kind.id == "varchar" for kind in dated.values()) else "::double"
     columns = ", ".join([*others, *(f"{quoted(column)}{cast} as {quoted(column)}" for column in dated)])
