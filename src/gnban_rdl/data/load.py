@@ -81,7 +81,7 @@ def pin_roles(spec: TaskSpec, panel: Panel) -> TaskSpec:
 
 
 def read_draft(spec: TaskSpec, database: Database, origin: pd.Timestamp | None = None) -> Draft:
-    spec = _with_names_checked(spec, database)
+    spec = with_names_checked(spec, database)
     read = partial(read_rows, database, spec, spec.sales)
     sales = read_sales(spec, read(), origin, partial(read, distinct=True))
     columns, timeline, own = sales.columns, sales.timeline, set(sales.columns.timed)
@@ -118,7 +118,7 @@ def read_draft(spec: TaskSpec, database: Database, origin: pd.Timestamp | None =
     return Draft(spec, panel, sales.grid.filled[:, : timeline.observed], own, timeline.origin + 1)
 
 
-def _with_names_checked(spec: TaskSpec, database: Database) -> TaskSpec:
+def with_names_checked(spec: TaskSpec, database: Database) -> TaskSpec:
     """The task without the optional columns that the data lacks. A misspelt one is refused before any long read."""
     tables = {name: database.table(name).columns for name in spec.tables}
     titles = [title for name, own in tables.items() for column in own for title in (column, f"{name}.{column}")]

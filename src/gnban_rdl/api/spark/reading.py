@@ -18,7 +18,7 @@ from gnban_rdl.api.spark.settling import settled
 from gnban_rdl.api.spark.shipping import unpacked
 from gnban_rdl.api.spark.splitting import dealt, survey
 from gnban_rdl.api.spark.tables import spark_table, spark_tables, spelling, whole, without_rows
-from gnban_rdl.data.load import Draft, check_names, load_panel, read_draft
+from gnban_rdl.data.load import Draft, load_panel, read_draft, with_names_checked
 from gnban_rdl.data.panel import History
 from gnban_rdl.data.parsing.values import as_text
 from gnban_rdl.data.pooling import pooled
@@ -61,7 +61,7 @@ def read(spark: SparkSession, source: Source, future: Any = None, complete: bool
     sales = frames[spec.sales]
     empty = {name: without_rows(frame) for name, frame in frames.items()}
     with connect(spec, {}, empty) as database:
-        check_names(spec, database)
+        with_names_checked(spec, database)
     if not {name.casefold() for name in spec.id} <= spelling(sales).keys() or sales.isEmpty():
         load_panel(spec, frames=empty)  # which says what is wrong
     split = survey(spec, sales)
