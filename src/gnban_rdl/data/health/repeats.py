@@ -99,7 +99,7 @@ def without_repeats(spec: TaskSpec, lines: Lines, distinct_rows: Callable[[], Ro
 def _twins(series: np.ndarray, day: np.ndarray, amounts: pd.Categorical, store: np.ndarray) -> Twins | None:
     """`series` and `day` number each row's series and date, and `store` each series' store. None if all looks well."""
     days, kinds = int(day.max()) + 1, len(amounts.categories)
-    cells, first, cell, count = np.unique(series.astype(np.int64) * days + day, True, True, True)
+    cells, first, cell, count = _cells(series.astype(np.int64) * days + day)
     pairs, alike = np.unique(cell * kinds + amounts.codes, return_counts=True)
     starts = np.flatnonzero(np.diff(pairs // kinds, prepend=-1))
     copies, identical = np.gcd.reduceat(alike, starts), np.maximum.reduceat(alike, starts) == count
@@ -110,10 +110,13 @@ def _twins(series: np.ndarray, day: np.ndarray, amounts: pd.Categorical, store: 
     shared = (count > 1) & sold
     if not shared.any():
         return None
-    orders = [np.arange(len(cells)), np.argsort(of_day, kind="stable"), np.lexsort((of_day, store[of_series]))]
+    by_day = _order(of_day)
+    orders = [np.arange(len(cells)), by_day, by_day[_order(store[of_series[by_day]])]]
     orders = [order[sold[order]] for order in orders]
     stretches = [order[_stretch(copies[order] % each == 0)] for each in COPIES for order in orders]
     twins, all_alike = max(stretches, key=len), bool(identical[shared].all())
+    if not len(twins) and not all_alike:
+        return None
 
     spans = pd.Series(of_day).groupby(of_series).agg(["min", "max"])
     singles = np.count_nonzero(count == 1)
@@ -122,20 +125,35 @@ def _twins(series: np.ndarray, day: np.ndarray, amounts: pd.Categorical, store: 
     improbable = _log_chance(series, amounts.codes, first[suspects]) < np.log(BY_CHANCE)
     more_than_one = np.median(values[amounts.codes[first[suspects]]]) > 1
     plain = totals and all_alike and np.ptp(count[shared]) == 0 and bool(len(twins) or more_than_one)
-    if plain or len(twins) or (all_alike and improbable):
+    if plain or len(twins) or improbable:
         return Twins(first[suspects], bool(plain), bool(improbable and len(twins)))
     return None
 
 
 def _restated(series: np.ndarray, day: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
     """Rows from a stretch of dates with two rows a cell in a table that has one, and no column to tell them apart."""
-    cells, first, cell, count = np.unique(day.astype(np.int64) * (int(series.max()) + 1) + series, True, True, True)
-    if count.max() != 2 or np.count_nonzero(count == 1) < MIN_CELLS:
-        return first[:0]
+    number = day.astype(np.int64) * (int(series.max(initial=0)) + 1) + series
+    count = np.unique(number, return_counts=True)[1]
+    if count.max(initial=0) != 2 or np.count_nonzero(count == 1) < MIN_CELLS:
+        return np.empty(0, int)
+    cells, first, cell, _ = _cells(number)
     differs = np.zeros(len(cells), bool)
     for codes in others:
         differs[cell[codes != codes[first][cell]]] = True
     return first[_stretch((count == 2) & ~differs)]
+
+
+def _cells(number: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """From each row's cell number: the distinct numbers, a row of each, each row's place among them, and counts."""
+    cells, cell, count = np.unique(number, return_inverse=True, return_counts=True)
+    row = np.empty(len(cells), int)
+    row[cell] = np.arange(len(cell))
+    return cells, row, cell, count
+
+
+def _order(keys: np.ndarray) -> np.ndarray:
+    """A stable order. NumPy sorts narrow integers in linear time."""
+    return np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")
 
 
 def _stretch(marked: np.ndarray) -> slice:
