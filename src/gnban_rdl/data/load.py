@@ -39,8 +39,7 @@ class Draft:
         spec, panel, filled = self.spec, self.panel, self.filled
         store = store_column(spec, panel.static[filled[:, : self.seen].any(1)])
         feeds = read_feeds(spec, panel.static[store] if store else None, panel.countries, panel.target, filled)
-        panel = without_gaps(spec, replace(panel, store=store, feeds=feeds), filled, self.own, self.seen).judged()
-        return replace(panel, fingerprint=_fingerprint(panel))
+        return without_gaps(spec, replace(panel, store=store, feeds=feeds), filled, self.own, self.seen).judged()
 
 
 def load_panel(
@@ -60,7 +59,8 @@ def load_panel(
 
     def prepare() -> Panel:
         with connect(spec, paths, frames) as database:
-            return read_draft(spec, database, origin).judged()
+            panel = read_draft(spec, database, origin).judged()
+        return replace(panel, fingerprint=fingerprint(panel))
 
     return prepare() if frames else cache.prepared(spec, paths, origin, prepare, pin_roles)
 
@@ -143,7 +143,7 @@ def _hide_stock_outs(target: np.ndarray, flags: Column, notes: list[str]) -> Non
     )
 
 
-def _fingerprint(panel: Panel) -> str:
+def fingerprint(panel: Panel) -> str:
     """A hash of what was read, which no order of rows and no format of file changes."""
     digest = hashlib.sha256(f"{panel.step} {panel.step.written(panel.dates[0])} {panel.target.shape}".encode())
     digest.update(panel.static.to_json(orient="split", index=False).encode())

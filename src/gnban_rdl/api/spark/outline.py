@@ -11,6 +11,7 @@ from pyspark import RDD, Broadcast
 
 from gnban_rdl.api.spark.joining import added_findings, joined, natural_order
 from gnban_rdl.data.findings import Finding
+from gnban_rdl.data.load import fingerprint
 from gnban_rdl.data.panel import History
 from gnban_rdl.data.profile import series_hashes
 
@@ -72,7 +73,8 @@ class Outline(History):
 
     def sample(self, count: int) -> History:
         """The same series whenever the table has them."""
-        return self.select(np.sort(np.argsort(series_hashes(self))[:count]))
+        sample = self.select(np.sort(np.argsort(series_hashes(self))[:count]))
+        return replace(sample, fingerprint=fingerprint(sample))  # by which a checkpoint knows its data
 
 
 def _summary(share: float, part: tuple[int, History]) -> Summary:

@@ -39,7 +39,6 @@ def fit(spark: SparkSession, task: Any, data: Any, out: str | Path | None, optio
         if folder:
             model.write(folder.staging / "model")
             facts = steps.facts(steps.Selection(source.spec, [outline]), choices.model)
-            del facts["fingerprint"]  # it is one part's
             made = provenance(model.options, forecaster)
             write_metrics(folder, {**facts, "series": outline.series, **made, "seconds": seconds})
         return model
