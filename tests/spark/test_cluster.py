@@ -62,7 +62,7 @@ def test_totals_are_those_of_one_machine_whatever_the_partitions(spark, folder, 
 
 
 def test_one_frame_is_forecast_with_the_warnings_of_one_machine(spark, sales):
-    late = sales[(sales.store != sales.store.iloc[0]) | (sales.date < sales.date.max())]
+    late = sales[(sales.store != sales.store.iloc[0]) | (sales.date < sales.date.max())].assign(**{"shelf.no": 4})
     with pytest.warns(GnbanWarning) as expected:
         theirs = gnban.forecast(late, **TABLE, model="mean")
     with pytest.warns(GnbanWarning) as found:
@@ -121,7 +121,8 @@ def test_each_series_is_forecast_once_and_as_on_one_machine_though_an_executor_i
                 continue
             next(parent for parent in psutil.Process().parents() if parent.pid in executors).kill()
 
-    found = forecast.mapInArrow(kill_one_midway, forecast.schema).toPandas()
+    plain = forecast.toDF(*(name.replace(".", "_") for name in forecast.columns))
+    found = plain.mapInArrow(kill_one_midway, plain.schema).toDF(*forecast.columns).toPandas()
     assert len({process.pid for process in executor_processes(spark)} & set(executors)) == 1
     assert np.all(found.groupby(["store", "item", "date"]).size() == 1)
     assert_same(found, gnban.predict(fitted))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
@@ -63,14 +63,12 @@ def survey(spec: TaskSpec, sales: DataFrame) -> Split:
 
 def dealt(tables: Mapping[str, tuple[DataFrame, list[str]]], parts: int) -> RDD:
     """From each table and its names for the split's ids: each part's number, with its rows as packed batches."""
-    pieces = [
-        frame.mapInArrow(partial(_deal, name, ids, parts), "part int, name string, rows binary")
-        for name, (frame, ids) in tables.items()
-    ]
-    together = pieces[0]
-    for piece in pieces[1:]:
-        together = together.union(piece)
-    keyed = together.rdd.map(lambda row: (row.part, (row.name, bytes(row.rows))))
+    pieces = []
+    for name, (frame, ids) in tables.items():
+        numbered = frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))  # mapInArrow fails on a dot
+        deal = partial(_deal, name, frame.columns, ids, parts)
+        pieces.append(numbered.mapInArrow(deal, "part int, name string, rows binary"))
+    keyed = reduce(type(pieces[0]).union, pieces).rdd.map(lambda row: (row.part, (row.name, bytes(row.rows))))
     return keyed.partitionBy(parts).mapPartitions(_collected, preservesPartitioning=True)
 
 
@@ -98,9 +96,11 @@ def _steps(spec: TaskSpec, sales: DataFrame) -> object:
     return functions.approx_count_distinct(column(time))
 
 
-def _deal(name: str, ids: list[str], parts: int, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _deal(
+    name: str, columns: list[str], ids: list[str], parts: int, batches: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
     freeze_imports()
-    for table in _gathered(batches):
+    for table in _gathered(batch.rename_columns(columns) for batch in batches):
         numbers = part_numbers(table, ids, parts)
         counts, table = np.bincount(numbers), table.take(np.argsort(numbers, kind="stable"))
         filled, firsts = np.flatnonzero(counts), np.cumsum(counts) - counts
