@@ -24,7 +24,7 @@ def make_outcome(target, prediction, actual=None, columns=(), step="day", horizo
     keys = pd.DataFrame({"store": np.resize(["A", "B"], series), "item": items})
     dates = Step(step).calendar(pd.Timestamp("2024-01-01"), observed + steps)
     known = dates[: observed + (horizon or steps)]
-    history = History(keys, keys.assign(**(static or {})), step, known, target, columns, **fields)
+    history = History(keys, keys.assign(**(static or {})), Step(step), known, target, columns, **fields)
     baselines, scores = {"naive": np.nan_to_num(target[:, [-1] * steps])}, {}
     if actual is not None:
         actual = np.asarray(actual, np.float32)
