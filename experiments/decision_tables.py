@@ -29,7 +29,8 @@ def sums(results: pd.DataFrame) -> list[dict[str, Any]]:
 
 def _rates(runs: pd.DataFrame) -> dict[str, str]:
     counts = {title: runs[name].dropna().tolist() if name in runs else [] for name, title in RATES.items()}
-    return {title: f"{100 * np.divide(*np.sum(pairs, 0)):.1f}" if pairs else "" for title, pairs in counts.items()}
+    pooled = {title: np.sum([[0, 0], *pairs], 0) for title, pairs in counts.items()}
+    return {title: f"{100 * hits / tries:.1f}" if tries else "" for title, (hits, tries) in pooled.items()}
 
 
 def wspl(results: pd.DataFrame) -> list[dict[str, Any]]:
