@@ -40,9 +40,6 @@ class Panel:
     feeds: Feeds | None = None  # None where the panel was not read from rows
     findings: tuple[Finding, ...] = ()  # what is wrong with the data; none where it is clean
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "step", Step(self.step))
-
     def __len__(self) -> int:
         return len(self.keys)
 
