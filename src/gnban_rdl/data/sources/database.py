@@ -108,7 +108,7 @@ class Database:
             layouts = {place: self._layout(table, place) for place in table.files}
             self.layouts[name] = list(layouts.values())
             offered = {self._offer(table, place): layout for place, layout in layouts.items()}
-            return text_scan(offered, is_raw=name in self.spec.sources)
+            return text_scan(offered, self.names, is_raw=name in self.spec.sources)
         addresses, first = [self._offer(table, place) for place in table.files], next(iter(table.files.values()))
         if table.format == "parquet":
             return parquet_scan(addresses, self._columns(parquet_schema(first)))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import PurePosixPath
 
 import pyarrow as pa
@@ -21,7 +21,7 @@ def parquet_scan(addresses: list[str], columns: str) -> str:
     return f"select {columns} from read_parquet([{files}], union_by_name = true, {_partitions(addresses)})"
 
 
-def text_scan(layouts: Mapping[str, Layout], is_raw: bool) -> str:
+def text_scan(layouts: Mapping[str, Layout], names: Collection[str], is_raw: bool) -> str:
     """Every column is text: guessing types from a sample misreads what comes after it.
 
     A raw table keeps repeated headers, because a filter misleads the planner of the joins in a task's SQL.
@@ -30,7 +30,7 @@ def text_scan(layouts: Mapping[str, Layout], is_raw: bool) -> str:
     for address, layout in layouts.items():
         alike[layout].append(address)
     return " union all by name ".join(
-        f"({_read_csv(addresses, layout)} where {'true' if is_raw else _is_no_header(layout)})"
+        f"({_read_csv(addresses, layout)} where {'true' if is_raw else _is_no_header(layout, names)})"
         for layout, addresses in alike.items()
     )
 
@@ -53,14 +53,19 @@ def _read_csv(addresses: list[str], layout: Layout) -> str:
         buffer_size = {BUFFER_BYTES}, max_line_size = {MAX_LINE_BYTES}, columns = {{{columns}}})"""
 
 
-def _is_no_header(layout: Layout) -> str:
+def _is_no_header(layout: Layout, names: Collection[str]) -> str:
     """Where exports were appended to each other, the header comes again, perhaps after a byte-order mark."""
     titled = [(column, title) for column, title in zip(layout.columns, layout.header, strict=True) if title]
+    titled.sort(key=lambda pair: pair[0].casefold() not in names)  # those are read anyway, so they cost least
     is_header = " and ".join(
-        f"{quoted(column)} in ({', '.join(map(literal, (title, MARK + title, MARK + quoted(title))))})"
+        f"{quoted(column)} in ({', '.join(map(literal, _spellings(title, title == layout.header[0])))})"
         for column, title in titled[:2]
     )
     return f"({is_header}) is not true"
+
+
+def _spellings(title: str, is_first: bool) -> tuple[str, ...]:
+    return (title, MARK + title, MARK + quoted(title)) if is_first else (title,)
 
 
 def _partitions(addresses: Iterable[str]) -> str:
