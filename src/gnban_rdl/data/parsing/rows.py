@@ -119,7 +119,9 @@ def _streamed(database: Database, spec: TaskSpec, name: str, limit: int | None, 
                 rows.runs += [cells[start:end] for start, end in pairwise([0, *ends.tolist()])]
                 values = pa.nulls(len(values), pa.float32())
             coded = values.dictionary_encode()
-            codes = _narrow(coded.indices.fill_null(-1).to_numpy(), len(coded.dictionary))
+            codes = _narrow(
+                (coded.indices.fill_null(-1) if coded.null_count else coded.indices).to_numpy(), len(coded.dictionary)
+            )
             parts[title].append((codes, coded.dictionary))
     rows.columns = {title: _merged(parts.pop(title), rows.from_text) for title in selected}
     return rows
@@ -150,13 +152,17 @@ def _merged(parts: list[tuple[np.ndarray, pa.Array]], trim: bool) -> pd.Categori
         return pd.Categorical([])
     values = pa.concat_arrays([dictionary for _, dictionary in parts])
     if pa.types.is_string(values.type):
-        values = (
-            pa.array([normalize("NFC", text.strip("\0").strip()) for text in values.to_pylist()], pa.string())
-            if trim
-            else values
-        )
+        values = _trimmed(values) if trim else values
         values = pc.if_else(pc.equal(values, ""), None, values)
     merged, distinct = pd.factorize(values.to_pandas(date_as_object=False))
     tables = np.split(_narrow(merged, len(distinct)), np.cumsum([len(dictionary) for _, dictionary in parts])[:-1])
-    codes = [np.append(table, table.dtype.type(-1))[part] for table, (part, _) in zip(tables, parts, strict=True)]
+    codes = [np.append(table, table.dtype.type(-1)).take(part) for table, (part, _) in zip(tables, parts, strict=True)]
     return pd.Categorical.from_codes(np.concatenate(codes), distinct, validate=False)
+
+
+def _trimmed(texts: pa.Array) -> pa.Array:
+    """Without the padding around them, and with one spelling of each accented letter."""
+    texts = pc.utf8_trim_whitespace(pc.utf8_trim(texts, "\0"))
+    if pc.all(pc.string_is_ascii(texts)).as_py():
+        return texts
+    return pa.array([normalize("NFC", text) for text in texts.to_pylist()], pa.string())

@@ -22,10 +22,11 @@ def without_totals(
         return columns, []
     is_sales = table == spec.sales and spec.target in columns
     ids = [columns[name] for name in spec.id if name in columns and is_sales]
-    undated = _say_total(columns[time], or_nothing=True)
-    if not undated.any() and all(column.codes.min(initial=0) >= 0 for column in ids):
+    is_whole = all(column.codes.min(initial=0) >= 0 for column in (columns[time], *ids))
+    if is_whole and not _totals(columns[time].categories).any():
         return columns, []
 
+    undated = _say_total(columns[time]) | (columns[time].codes < 0)
     lacks_id = [column.codes < 0 for column in ids]
     named = np.any([_say_total(column) for column in columns.values()], axis=0)
     dropped = np.any([undated, *lacks_id], axis=0) & named
@@ -45,10 +46,12 @@ def without_totals(
     return kept, [Finding("totals_row", count, problem, "they are left out", examples)]
 
 
-def _say_total(column: pd.Categorical, or_nothing: bool = False) -> np.ndarray:
+def _say_total(column: pd.Categorical) -> np.ndarray:
     """For each row, whether it holds a word for a total."""
-    says = np.zeros(len(column.categories) + 1, bool)
-    says[-1] = or_nothing
-    if is_string_dtype(column.categories):
-        says[:-1] = column.categories.str.contains(rf"\b(?:{TOTAL})\b", case=False)
-    return says[column.codes]
+    return np.append(_totals(column.categories), False)[column.codes]
+
+
+def _totals(values: pd.Index) -> np.ndarray:
+    if not is_string_dtype(values):
+        return np.zeros(len(values), bool)
+    return np.asarray(values.str.contains(rf"\b(?:{TOTAL})\b", case=False), bool)
