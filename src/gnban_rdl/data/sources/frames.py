@@ -9,6 +9,8 @@ from gnban_rdl.errors import GnbanError
 
 
 def as_arrow(name: str, frame: Any) -> pa.Table:
+    if type(frame).__module__.startswith("pyspark."):  # Arrow would gather all of it on this machine
+        raise GnbanError(f"Table {name!r} is a Spark data frame, which only fit, predict and forecast take.")
     if isinstance(frame, pd.DataFrame):
         frame = frame.reset_index([level for level in frame.index.names if level and level not in frame.columns] or [])
         table = pa.table([_column(values) for _, values in frame.items()], [str(column) for column in frame])
