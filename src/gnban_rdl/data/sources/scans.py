@@ -12,7 +12,7 @@ from gnban_rdl.data.sources.text import MAX_LINE_BYTES, Layout
 
 PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,17}"
 EMPTY_PARTITION = "__HIVE_DEFAULT_PARTITION__"
-BUFFER_BYTES = 4 * MAX_LINE_BYTES  # each passes through Python, so smaller ones save memory
+BUFFER_BYTES = 8 * MAX_LINE_BYTES  # each passes through Python: larger ones cost memory, and smaller ones time
 MARK = "\ufeff"
 
 
