@@ -44,7 +44,7 @@ class Listed:
     def collect(self):
         return [item for partition in self.partitions for item in pickle.loads(partition)]
 
-    def treeReduce(self, function):
+    def treeReduce(self, function, depth):
         return reduce(function, reversed(self.collect()))
 
     def partitionBy(self, count):

@@ -1,6 +1,6 @@
 """Sums over series that lie in many parts. The executors add them up, and each part gets its own groups back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -65,13 +65,13 @@ def _total(shares: list[tuple[int, tuple[int, Sums]]]) -> Iterator[Sums]:
         yield Sums(keys, rows.astype(np.float32))
 
 
-def _answers(dealt: Iterator[tuple[int, tuple[int, Sums]]]) -> Iterator[tuple[int, Sums]]:
+def _answers(dealt: Iterable[tuple[int, tuple[int, Sums]]]) -> Iterator[tuple[int, Sums]]:
     for total in _total(shares := list(dealt)):
         for _, (part, sums) in shares:
             yield part, total.take(total.keys.searchsorted(sums.keys))
 
 
-def _used(use: Callable[[Any, Sums], Any], mixed: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+def _used(use: Callable[[Any, Sums], Any], mixed: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
     both = list(mixed)
     answers = [each for _, each in both if isinstance(each, Sums)]
     for part, each in both:

@@ -73,10 +73,11 @@ def _column(columns: Sequence[Column]) -> Column:
     slot, _ = pd.factorize(np.unique(slots, axis=1, return_inverse=True)[1].ravel())
     step_of_slot = np.unique(slot, return_index=True)[1]
     labels = tuple(sorted({label for column in columns for label in column.labels}))
-    values, marks, rows = [], [], []
+    values, marks, rows, count = [], [], [], 0
     for column in columns:
         used, row = np.unique(column.row, return_inverse=True)
-        rows.append(row + sum(map(len, values)))
+        rows.append(count + row)
+        count += len(used)
         own = replace(column, row=used, slot=column.slot[step_of_slot])
         cells = own.dense()
         if labels:

@@ -10,6 +10,7 @@ import pandas as pd
 from pyspark import RDD, Broadcast
 
 from gnban_rdl.api.spark.joining import added_findings, joined, natural_order
+from gnban_rdl.api.spark.workers import reduced
 from gnban_rdl.data.findings import Finding
 from gnban_rdl.data.load import fingerprint
 from gnban_rdl.data.panel import History
@@ -30,9 +31,14 @@ class Summary(NamedTuple):
     example: tuple[int, History]  # the first part's first series
 
     def plus(self, other: "Summary") -> "Summary":
-        sums: list[Any] = [ours + theirs for ours, theirs in zip(self[:4], other[:4], strict=True)]
-        first = min(self.example, other.example, key=lambda example: example[0])
-        return Summary(*sums, self.closes or other.closes, first)  # type: ignore[call-arg]
+        return Summary(
+            self.series + other.series,
+            self.keys + other.keys,
+            self.static + other.static,
+            self.findings + other.findings,
+            self.closes or other.closes,
+            min(self.example, other.example, key=lambda example: example[0]),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +57,7 @@ class Outline(History):
     @classmethod
     def of(cls, parts: RDD, about: int, split_by: list[str]) -> "Outline":
         """`about` so many series are in `parts`."""
-        found = parts.map(partial(_summary, OUTLINED / max(1, about))).treeReduce(Summary.plus)
+        found = reduced(parts.map(partial(_summary, OUTLINED / max(1, about))), Summary.plus)
         keys, static = (pd.concat(frames, ignore_index=True) for frames in (found.keys, found.static))
         order, example = natural_order(static[list(keys)]), found.example[1]
         own: dict[str, Any] = {
@@ -69,7 +75,9 @@ class Outline(History):
         if not len(hashes):
             return self.example.select(slice(0))
         found = joined(self.parts.flatMap(partial(_chosen, self.parts.context.broadcast(hashes))).collect())
-        return replace(found.select(pd.Index(series_hashes(found)).get_indexer(hashes)), findings=self.findings)
+        feeds = self.feeds and found.feeds and replace(self.feeds, store=found.feeds.store)
+        found = replace(found, feeds=feeds, findings=self.findings)
+        return found.select(pd.Index(series_hashes(found)).get_indexer(hashes))
 
     def sample(self, count: int) -> History:
         """The same series whenever the table has them."""
@@ -87,4 +95,6 @@ def _summary(share: float, part: tuple[int, History]) -> Summary:
 
 def _chosen(hashes: Broadcast, part: tuple[int, History]) -> Iterator[History]:
     if (wanted := np.isin(series_hashes(part[1]), hashes.value)).any():
-        yield joined([part[1].select(wanted)])
+        some = joined([part[1].select(wanted)])
+        # The feeds are the same in every part, and the driver has them.
+        yield replace(some, feeds=some.feeds and replace(some.feeds.within(slice(0)), names=(), countries=()))

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from pyspark import RDD, Broadcast, StorageLevel
 
-from gnban_rdl.api.spark.workers import freeze_imports
+from gnban_rdl.api.spark.workers import freeze_imports, reduced
 from gnban_rdl.data.pooling import POOL, Combine, Key, naturally
 from gnban_rdl.errors import GnbanError
 
@@ -85,7 +85,7 @@ def settled(parts: RDD, step: Callable[[Any], Any], whole: Collection[str] = ())
     known: dict[Hashable, Any] = {}
     for _ in range(MOST_ROUNDS):
         runs = parts.mapValues(partial(_run, step, parts.context.broadcast(known), whole))
-        tally = runs.persist(StorageLevel.DISK_ONLY).map(lambda run: run[1][0]).treeReduce(operator.add)
+        tally = reduced(runs.persist(StorageLevel.DISK_ONLY).map(lambda run: run[1][0]), operator.add)
         if tally.confirms(known):
             for _, _, error in tally.errors:
                 runs.unpersist()

@@ -1,7 +1,7 @@
 """Rows dealt into parts of a bounded size. A row's part follows from its ids alone, not from where Spark had it."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial, reduce
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyspark import RDD
-from pyspark.sql import DataFrame, functions
+from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.types import ArrayType, TimestampNTZType, TimestampType
 
 from gnban_rdl.api.spark.shipping import packed
@@ -53,7 +53,7 @@ def survey(spec: TaskSpec, sales: DataFrame) -> Split:
     wanted = math.ceil((max(rows, count * (steps or 0)) + count * spec.horizon * CELLS_A_FORECAST) / size)
     parts = max(1, min(wanted, count // KEYS_A_PART))
 
-    chosen, keys = [], 1
+    chosen, keys = list[str](), 1
     for variety, name in sorted(zip(varieties, spec.id, strict=True), reverse=True):
         chosen, keys = [*chosen, name], keys * variety
         if keys >= KEYS_A_PART * parts:
@@ -83,7 +83,7 @@ def part_numbers(table: pa.Table, ids: list[str], parts: int) -> np.ndarray:
     return (mixed % np.uint64(parts)).astype(np.min_scalar_type(parts))
 
 
-def _steps(spec: TaskSpec, sales: DataFrame) -> object:
+def _steps(spec: TaskSpec, sales: DataFrame) -> Column:
     own = spelling(sales)
     time, target = own.get(spec.time.casefold()), own.get(spec.target.casefold())
     if time is None or target is None:  # a column for each date
@@ -120,7 +120,7 @@ def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
         yield pa.Table.from_batches(held)
 
 
-def _collected(pieces: Iterator[tuple[int, tuple[str, bytes]]]) -> Iterator[tuple[int, dict[str, list[bytes]]]]:
+def _collected(pieces: Iterable[tuple[int, tuple[str, bytes]]]) -> Iterator[tuple[int, dict[str, list[bytes]]]]:
     parts: dict[int, dict[str, list[bytes]]] = {}
     for part, (name, rows) in pieces:
         parts.setdefault(part, {}).setdefault(name, []).append(rows)
