@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from spark.parts import assert_same, in_parts
 
 import gnban_rdl as gnban
@@ -71,7 +72,6 @@ def test_a_fit_on_a_sample_sees_the_groups_of_all_series(model, outline, monkeyp
     monkeypatch.setattr(forecaster, "fine_tune", lambda network, graph, *rest: graphs.append(graph) or {})
     Cluster(model.spec, outline, forecaster_class(model.options)(model.options)).fit()
     [graph] = graphs
-    total, store = graph.groups.weights[graph.nodes[0, :2]]
+    _, members = graph.groups.mean(graph.nodes[:1, :2], torch.tensor([graph.observed]))
     assert len(graph) == 20
-    assert total > 3 * graph.weights.sum()  # of 96 series
-    assert store > graph.weights.sum()  # of 32
+    np.testing.assert_allclose(members[0], [96, 32], rtol=0.1)  # the total and a store, less those out of stock
