@@ -171,4 +171,8 @@ def _given(text: pd.Series, form: str) -> pd.DatetimeIndex:
 def _read(text: pd.Series, form: str) -> pd.DatetimeIndex:
     if re.search("%[VWU]", form) and not re.search("%[uwaA]", form):  # a week alone is its first day
         text, form = text + (" Sun" if "%U" in form else " Mon"), f"{form} %a"
-    return pd.DatetimeIndex(pd.to_datetime(text, "coerce", format=form)).tz_localize(None)
+    dates = pd.DatetimeIndex(pd.to_datetime(text, "coerce", format=form)).tz_localize(None)
+    if "%V" in form:  # pandas 2 takes a 53rd week that a year does not have for the next year's first
+        has_its_year = [pd.isna(date) or f"{date:%G}" in written for date, written in zip(dates, text, strict=True)]
+        return dates.where(np.array(has_its_year, bool))
+    return dates
