@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,11 +23,13 @@ import pyarrow.parquet as pq
 from cluster import executor_processes, local_cluster
 
 import gnban_rdl as gnban
+from gnban_rdl.api.spark.splitting import PART_CELLS_KEY
 from gnban_rdl.simulator.demo import Retailer
 from gnban_rdl.storage.tables import write_table
 
 STORES, ITEMS = 50, 200  # of one copy
 ONE_MACHINE_CELLS = 200_000_000
+WARM_UP_CELLS = 120_000  # of a part, so that every worker gets one
 WORKED_OUT = 100_000_000
 SAMPLED_EVERY = 0.5  # seconds
 
@@ -46,12 +49,12 @@ def write_copies(shop: Retailer, copies: int, folder: Path) -> Path:
     return folder
 
 
-def cpu_seconds(run: Callable[[], object]) -> float:
-    """Of this process and all below it."""
+def cpu_seconds(run: Callable[[], object]) -> np.ndarray:
+    """Of this process and all below it; and of those, Java's."""
 
-    def so_far() -> float:
-        own = psutil.Process()
-        return sum(sum(process.cpu_times()[:4]) for process in (own, *own.children(recursive=True)))
+    def so_far() -> np.ndarray:
+        times = [(each.name(), each.cpu_times()) for each in (psutil.Process(), *psutil.Process().children(True))]
+        return np.sum([(sum(spent[:4]), sum(spent[:2]) * (name == "java")) for name, spent in times], axis=0)
 
     before = so_far()
     run()
@@ -97,19 +100,22 @@ def main() -> None:
         rates = {}
         print("| series | on | CPU seconds | series a CPU second | GiB: Java, Python, driver |\n|---|---|---|---|---|")
         with local_cluster(root) as spark:
+            spark.conf.set(PART_CELLS_KEY, WARM_UP_CELLS)
             spread(warm_up)
+            spark.conf.unset(PART_CELLS_KEY)
             for count, folder in folders.items():
                 peaks, done = [0.0] * 3, threading.Event()
                 threading.Thread(target=watch, args=(executor_processes(spark), peaks, done), daemon=True).start()
-                seconds = cpu_seconds(lambda: spread(folder))  # noqa: B023
+                seconds, java = cpu_seconds(lambda: spread(folder))  # noqa: B023
                 done.set()
                 assert spark.read.parquet(str(root / "forecast")).count() == count * args.horizon
+                spent = f"{seconds:.0f}, of which Java {java:.0f}"
                 rates[count], memory = count / seconds, ", ".join(f"{peak:.2f}" for peak in peaks)
-                print(f"| {count:,} | Spark | {seconds:.0f} | {rates[count]:,.0f} | {memory} |", flush=True)
+                print(f"| {count:,} | Spark | {spent} | {rates[count]:,.0f} | {memory} |", flush=True)
         alone(warm_up)
         for count, folder in folders.items():
             if count * (args.days + args.horizon) <= ONE_MACHINE_CELLS:
-                seconds = cpu_seconds(lambda: alone(folder))  # noqa: B023
+                seconds, _ = cpu_seconds(lambda: alone(folder))  # noqa: B023
                 share = f"Spark has {rates[count] * seconds / count:.0%} of this rate"
                 print(f"| {count:,} | one machine | {seconds:.0f} | {count / seconds:,.0f} | {share} |", flush=True)
     hours = WORKED_OUT / rates[max(rates)] / 3600

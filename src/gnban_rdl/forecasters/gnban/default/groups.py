@@ -50,11 +50,10 @@ class Groups:
     """
 
     sums: Tensor  # [nodes, 4, steps] the index's numerator and denominator; the members' units and number
-    weights: Tensor  # [nodes]
 
     @classmethod
     def empty(cls, nodes: int, steps: int) -> Self:
-        return cls(torch.zeros(nodes, 4, steps), torch.zeros(nodes))
+        return cls(torch.zeros(nodes, 4, steps))
 
     def add(self, units: np.ndarray, nodes: np.ndarray) -> Self:
         """Add some series' units [series, steps] to their `nodes` [series, KINDS]."""
@@ -63,17 +62,16 @@ class Groups:
         for kind in torch.from_numpy(nodes).T:
             if kind.any():
                 self.sums.index_add_(0, kind, layers)
-                self.weights.index_add_(0, kind, torch.from_numpy(root[:, 0]))
-        self.sums[0] = self.weights[0] = 0
+        self.sums[0] = 0
         return self
 
     def rows(self) -> np.ndarray:
         """[nodes, width] all that is summed."""
-        return torch.cat([self.sums.flatten(1), self.weights[:, None]], 1).numpy()
+        return self.sums.flatten(1).numpy()
 
     @classmethod
     def from_rows(cls, rows: np.ndarray) -> Self:
-        return cls(torch.from_numpy(rows[:, :-1]).unflatten(1, (4, -1)), torch.from_numpy(rows[:, -1]))
+        return cls(torch.from_numpy(rows).unflatten(1, (4, -1)))
 
     def index(self) -> np.ndarray:
         """[nodes, steps] around 1; NaN where no member is known."""
