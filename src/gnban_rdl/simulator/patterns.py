@@ -114,7 +114,7 @@ class Patterns:
     def promotions(self, n: int) -> np.ndarray:
         """Short peaks of which the data says nothing."""
         sizes = np.exp(0.5 * self.normal(64)) * self.between(0.15, 1.1)[0]
-        return self.spells(self.between(1.5, 16) * self.between(0.5, 2, n), self.between(2, 12), sizes).clip(max=3)
+        return self.spells(self.between(3, 16) * self.between(0.6, 1.7, n), self.between(2, 12), sizes).clip(max=3)
 
     def week(self, n: int) -> np.ndarray:
         """The pattern of the weekdays, and of the hours within them."""

@@ -38,8 +38,8 @@ PLAIN_PATTERNS = {
     "week": (0.3, 1),
     "year": (0.2, 2),
     "holidays": (0.25, 1.5),
-    "ramp": (0.25, 1),
-    "shifts": (0.4, 2),
+    "ramp": (0.3, 1),
+    "shifts": (0.5, 2.2),
     "shocks": (0.05, 1.5),
 }
 SIZES = (0.13, 1.45)  # of a retailer's drift and noise, from a whole trade's to a single item's
@@ -138,7 +138,7 @@ def _available(draw: Patterns, n: int, size: float) -> np.ndarray:
         return draw.chance(draw.chance(retailers * np.clip(size, 0.5, 1)) * draw.between(series / 6, series), n)
 
     away = (draw.spells(draw.between(0.15, 3, n), draw.between(3, 90, n)) >= 1) & some(0.6, 1.1)
-    away |= ~draw.in_season(n) & some(0.35, 0.6)
+    away |= ~draw.in_season(n) & some(0.4, 0.6)
     away |= (draw.uniform(n, 1) * draw.day[-1] < draw.day) & some(0.55, 0.4)
     if draw.step.days <= 1:
         away |= (draw.uniform(1, 366) < 0.008)[:, draw.of_year] & some(0.3, 6)

@@ -8,7 +8,6 @@ from gnban_rdl.forecasters.gnban.default.network import Forecast, Network
 from gnban_rdl.forecasters.gnban.default.windows import Window
 
 STEADY_REACH, LUMPY_REACH = 6, 12  # typical errors beyond which a miss counts no further
-FORGIVENESS = 0.25  # 0.5 would be the root of a window's squared errors, and 0 their sum
 OUTERMOST = 3e-4  # the level at which the first and the last knot are trained
 LEAST_VARIATION = 0.03  # steadier windows would outweigh the rest
 
@@ -44,15 +43,11 @@ class Loss(nn.Module):
             typical = ((window.noise.square() + (variation * mean).square()) / 2).sqrt()
             reach = (STEADY_REACH + LUMPY_REACH * variation.clamp(max=3)) * typical
             target = window.target.nan_to_num().clamp(mean - reach, mean + reach)
-            # When a whole window is off, as after an unforeseen delisting, each of its steps counts for less.
-            # The median does not move with a lump, so lumps keep their full weight and the mean stays a mean.
-            off = ((window.target - mean).nanmedian(1, keepdim=True).values / window.noise).nan_to_num()
-            weight = (1 + 2 * off.square()) ** -FORGIVENESS
         # The knots say little about a long tail, so there they would pull the mean down.
         miss = target[..., None] - mean.lerp(mean.detach(), variation / (1 + variation))[..., None] * found.shape
         return {
             # Poisson's deviance, scaled so that its gradient is that of a squared error in typical errors.
-            "mean": weight * (mean - target * found.log_mean) / (variation.clamp(LEAST_VARIATION, 1) * typical),
+            "mean": (mean - target * found.log_mean) / (variation.clamp(LEAST_VARIATION, 1) * typical),
             "quantiles": (miss * (self.levels - (miss < 0).float())) @ self.emphasis / typical,
             "generic": (found.generic / window.spread).square(),
         }

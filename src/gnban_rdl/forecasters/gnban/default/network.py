@@ -5,9 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from gnban_rdl.forecasters.gnban.default.design import ABSENT, HEADS, QUERIES, Design, residual
+from gnban_rdl.forecasters.gnban.default.design import ABSENT, HEADS, QUERIES, Design, bounded, capped, residual
 from gnban_rdl.forecasters.gnban.default.encoder import Encoded, Encoder
 from gnban_rdl.forecasters.gnban.default.named import NamedLinear
+from gnban_rdl.forecasters.gnban.default.readings import LINES
 from gnban_rdl.forecasters.gnban.default.rhythm import NODES, YEARS
 from gnban_rdl.forecasters.gnban.default.steps import Steps
 from gnban_rdl.forecasters.gnban.default.windows import SHAPES, Layout, Window, squash
@@ -37,7 +38,12 @@ class Network(nn.Module):
     def __init__(self, layout: Layout, design: Design, head: str = "gnban") -> None:
         super().__init__()
         self.design, self.head = design, head
-        bases = {"readings": len(HEADS) * len(CHANNELS) * len(QUERIES), "gaps": len(HEADS) - 1, "constant": 1}
+        bases = {
+            "readings": len(HEADS) * len(CHANNELS) * len(QUERIES),
+            "gaps": len(HEADS) - 1,
+            "lines": LINES,
+            "constant": 1,
+        }
         self.encoder = Encoder(layout, design)
         self.queries = nn.Linear(design.width, len(QUERIES) * (design.node_width + NODES))
         self.from_readings = NamedLinear(bases, design.width)
@@ -65,22 +71,27 @@ class Network(nn.Module):
             gaps = (mix[:, 1:, 1:] @ window.gaps[..., None])[..., 0]  # [B, HEADS - 1]
 
         # The trend starts from the first query's mean, and each reading may bend it in each of SHAPES.
-        constants = torch.cat([readings.flatten(1), gaps, window.spread], 1)
+        design, constants = self.design, torch.cat([readings.flatten(1), gaps, window.lines, window.spread], 1)
         series = encoded.series + self.from_readings(squash(constants / window.spread))
         series = series + self.read_hidden(series)
         coefficients, trust = self.trend(series).float().tensor_split([-1], 1)
+        constants = bounded(constants, design.largest_basis)
         bends = (coefficients.unflatten(1, (-1, len(SHAPES))) * constants[..., None]).sum(1)  # [B, SHAPES]
-        trend = readings[:, 0, 0, :1] + self.design.gain * (window.shapes * bends[:, None]).mean(-1)
+        trend = readings[:, 0, 0, :1] + capped(
+            design.gain * (window.shapes * bends[:, None]).mean(-1), design.largest_rise
+        )
 
         # An earlier year says how the step compared with the steps that now lie just before the seed.
         yearly = readings[..., QUERIES.index("year")]  # [B, HEADS, CHANNELS]
         years, others, known = bases.tensor_split([YEARS, -YEARS], -1)
         years = years - yearly[:, :, None, EARLIER] * known
         bases = torch.cat([years, others], -1).transpose(1, 2).flatten(2)
-        trust = (self.design.gain * trust.tanh()).exp()
-        drivers, growth = trust * window.drivers, yearly[:, 0, :1] - yearly[:, 0, EARLIER]
+        trust = (design.gain * trust.tanh()).exp()
+        drivers, growth = (
+            trust * window.drivers,
+            bounded(yearly[:, 0, :1] - yearly[:, 0, EARLIER], design.largest_growth),
+        )
         seasonal, generic, shape = self.steps(window, series, bases, trend, growth, drivers, attends)
-        trend = trend - (trend + seasonal + generic - self.design.largest_log).relu()
         years = years.detach().sum((2, 3)) / known.detach().sum((2, 3)).clamp(min=1)
         return Forecast(trend, seasonal, generic, trust, trend + seasonal + generic + drivers, shape, attention, years)
 

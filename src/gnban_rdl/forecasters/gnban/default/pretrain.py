@@ -22,7 +22,7 @@ from gnban_rdl.forecasters.protocol import Options
 from gnban_rdl.runtime.devices import choose_device, reuse_freed_memory
 from gnban_rdl.simulator.retailers import draw_retailer
 
-STEPS = 26_000
+STEPS = 19_000
 SETTINGS = Settings(batch_size=512, learning_rate=2e-3, weight_decay=0.05)
 RETAILERS, PASSES = 100, 2  # of a round, and how often it goes through their windows
 ORIGINS, SERIES = 64, 4  # of a retailer: its windows share origins, so that they share group nodes' readings

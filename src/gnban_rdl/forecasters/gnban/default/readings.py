@@ -19,6 +19,8 @@ PART_OF_A_SALE, LEAST_PULL = 0.5, 0.01
 LEAST_SPREAD, PRIOR_SPREAD = 0.01, 0.2
 LEAST_PROFILE = 0.2  # that a step's sales are divided by to compare them with another weekday's
 BANDS = torch.block_diag(torch.ones(SINGLES - 1, 1), torch.ones(BLOCKS, 1), torch.ones(BLOCKS, 1))  # of node pairs
+LATEST = (2, 4, 7, 10, 14)  # steps whose mean is set against the nodes before them
+LINES, LEAST_LINE = 4, 0.2
 TINY = 1e-6
 
 
@@ -31,6 +33,7 @@ class Readings(NamedTuple):
     facts: dict[str, Tensor]  # each [B, width], scaled to about 1
     nodes: Tensor  # [B, 1 + YEARS + 1, NODES] in levels: now, in earlier years, and the cycle's profile
     coverage: Tensor  # [B, 1 + YEARS, NODES] the share of a node's steps that are known
+    lines: Tensor  # [B, LINES] logs: where straight lines through the nodes end, and how they rise
     bases: dict[str, Tensor]  # each [B, width, H] logs
     matches: Tensor  # [B, 3, YEARS, H] in levels: the same weekday, the same date, and the steps around them
     matched: Tensor  # [B, 4, YEARS, H] the share of those that is known, and of a wider span
@@ -77,7 +80,10 @@ def read(graph: Rows, rows: Tensor, seed: Tensor, ahead: Tensor, fallback: Tenso
     spread = changes.amin(1).clamp(max=1)
     noise = recent.diff().square().nanmean(1).nan_to_num(0).sqrt().maximum(spread)
     idle = ((recent > 0).flip(1).cumsum(1).eq(0) & (recent.flip(1) == 0)).sum(1)  # zeros since the last sale
+    lines, misfit = _lines(nodes[:, 0], sums.imag[:, 0], edges)
     facts |= {
+        "calm": (misfit / spread[:, None]).asinh() * 2,
+        "latest": (_latest(scale, sums[:, 0]) / spread[:, None]).asinh(),
         "changes": changes.log() + 1.5,
         "noise": (noise / spread).log()[:, None],
         "sales missed": torch.stack([idle, idle * (1 - zeros)], 1).log1p() / 2,
@@ -85,7 +91,7 @@ def read(graph: Rows, rows: Tensor, seed: Tensor, ahead: Tensor, fallback: Tenso
         "cycle repeats": agreement(logs[:, 0], logs[:, -1], known[:, 0])[:, :1],
         "cycle size": (logs[:, -1, :SINGLES].std(1, keepdim=True) / spread[:, None]).asinh(),
     }
-    return Readings(scale.level, spread, noise, facts, nodes, sums.imag / edges.diff(), bases, matches, matched)
+    return Readings(scale.level, spread, noise, facts, nodes, sums.imag / edges.diff(), lines, bases, matches, matched)
 
 
 def agreement(first: Tensor, second: Tensor, known: Tensor) -> Tensor:
@@ -144,6 +150,30 @@ def _earlier_years(
     matches[:, 1:] *= usual[:, :1] / usual[:, 1:].clamp(min=LEAST_PROFILE)
     names = ("weekday years ago", "date years ago", "steps around years ago")
     return {"years ago": wide.log(), **dict(zip(names, surprises.unbind(1), strict=True))}, matches, then.imag / widths
+
+
+def _lines(nodes: Tensor, steps: Tensor, edges: Tensor) -> tuple[Tensor, Tensor]:
+    """Lines in units through the newer nodes and through all, and how far the older nodes lie from each [B, 2]."""
+    age, place = (edges[1:] + edges[:-1]) / 2, torch.arange(NODES)
+    weights = steps[:, None] * torch.stack([place < SINGLES + BLOCKS, place < NODES])  # [B, 2, NODES]
+    weights = weights / (weights.sum(-1, keepdim=True) + TINY)
+    away, middle = age - (weights * age).sum(-1, keepdim=True), (weights * nodes[:, None]).sum(-1, keepdim=True)
+    slope = (weights * away * nodes[:, None]).sum(-1, keepdim=True) / (
+        (weights * away.square()).sum(-1, keepdim=True) + 1
+    )
+    line = (middle + slope * away).clamp(min=LEAST_LINE * middle + TINY)
+    misfit = (weights * (nodes[:, None] / line).log().square())[..., SINGLES:].sum(-1).sqrt()
+    end, rise = line[..., 0], (line[..., 0] / line[..., SINGLES + 1]).log()
+    return torch.cat([end.log() * (middle[..., 0] > 0), rise], 1), misfit
+
+
+def _latest(scale: Scale, sums: Tensor) -> Tensor:
+    """[B, LATEST] the log of the last few steps' sales against those of the nodes before the single steps."""
+    latest, before = (
+        sums.cumsum(1)[:, torch.tensor(LATEST) - 1],
+        sums[:, SINGLES : SINGLES + BLOCKS].sum(1, keepdim=True),
+    )
+    return (scale.ratio(latest.real, latest.imag) / scale.ratio(before.real, before.imag)).log()
 
 
 def _change(recent: Tensor, lag: int) -> Tensor:

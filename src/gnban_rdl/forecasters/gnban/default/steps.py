@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad, silu
 
 from gnban_rdl.forecasters.distribution import LEVELS
-from gnban_rdl.forecasters.gnban.default.design import ABSENT, HEADS, Design
+from gnban_rdl.forecasters.gnban.default.design import ABSENT, HEADS, Design, bounded, capped
 from gnban_rdl.forecasters.gnban.default.named import NamedLinear
 from gnban_rdl.forecasters.gnban.default.rhythm import YEARS
 from gnban_rdl.forecasters.gnban.default.windows import MATCHES, Layout, Window, squash
@@ -65,14 +65,21 @@ class Steps(nn.Module):
         # The step attends to its matches in earlier years, each a forecast of its own beside that of the bases.
         # They are mixed in units, so a season can start from nothing and a holiday can sell nothing.
         recalled = (matches + self.design.least_match**2).log() + grows.sigmoid() * growth.repeat(1, MATCHES)[:, None]
-        forecasts = torch.cat([gain * (coefficients * bases).sum(-1, keepdim=True), recalled - trend[..., None]], -1)
+        terms = gain * coefficients * bounded(bases, self.design.largest_basis)
+        forecasts = torch.cat(
+            [capped(terms.sum(-1, keepdim=True), self.design.largest_rise), recalled - trend[..., None]], -1
+        )
         scores = 2 * recall + self.design.recall_prior + ~(matched & (attends[..., None] > 0)) * ABSENT
         seasonal = (pad(scores, (1, 0)).log_softmax(-1) + forecasts).logsumexp(-1)
 
         width = (
             window.spread.log() + widths[..., 0] + gain * (widths[..., 1] * drivers + widths[..., 2] * drivers.abs())
         )
-        return Stepwise(seasonal, gain * generic[..., 0] * window.spread, self._knots(shape, width))
+        return Stepwise(
+            seasonal,
+            gain * bounded(generic[..., 0], self.design.largest_rise) * window.spread,
+            self._knots(shape, width),
+        )
 
     def _knots(self, shape: Tensor, width: Tensor) -> Tensor:
         """Each gap between knots gets a share of the mean, so the knots never cross and their mean is exactly 1."""

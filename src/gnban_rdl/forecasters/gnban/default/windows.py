@@ -41,6 +41,7 @@ class Window(NamedTuple):
     present: Tensor  # [B, N] whether the sales node has
     values: Tensor  # [B, 1 + G, 2 + YEARS, N] what attention reads: now, earlier years, and the cycle's profile
     gaps: Tensor  # [B, G] the log of the group's mean sales against the series'
+    lines: Tensor  # [B, LINES] as in `Readings`
     bases: Tensor  # [B, 1 + G, H, bases], of which the last YEARS say whether that year is known
     matches: Tensor  # [B, H, 3 * YEARS] sales on the matching steps of earlier years; negative where unknown
     shapes: Tensor  # [B, H, shapes] of the trend
@@ -128,6 +129,7 @@ def _described(graph: Graph, series: Tensor, seed: Tensor, ahead: Tensor) -> tup
         present=present[:, 0],
         values=torch.cat([own.nodes[:, None], shared.nodes[at]], 1),
         gaps=gaps,
+        lines=own.lines,
         bases=torch.cat([bases[0].contiguous()[:, None], bases[1].contiguous()[at]], 1),
         matches=torch.where(own.matched[:, :MATCHES] > 0, own.matches, -1).flatten(1, 2).mT.contiguous(),
         shapes=torch.cat([fading[..., :1] ** 0, (-fading[..., :2]).exp(), fading[..., 2:].tanh()], -1),
