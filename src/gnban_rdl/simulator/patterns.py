@@ -64,9 +64,8 @@ class Patterns:
 
     def drift(self, n: int) -> np.ndarray:
         scales = ((2.5, 0.25), (14, 0.3), (80, 0.4), (600, 0.6))  # days, and the largest size
-        return sum(
-            self.wander(n, days) * (self.between(most / 10, most) * self.between(0.6, 1.4, n)) for days, most in scales
-        )
+        drifts = [self.wander(n, days) * (self.between(most / 10, most) * self.between(0.6, 1.4, n)) for days, most in scales]
+        return sum(drifts[1:], drifts[0])
 
     def growth(self, n: int) -> np.ndarray:
         """Steady growth or decline, at a rate that may itself drift."""
@@ -155,7 +154,7 @@ class Patterns:
 
     def holidays(self, n: int) -> np.ndarray:
         """Peaks and troughs on a date or a month's nth weekday, with a run-up and a slump. Series share the dates."""
-        count = self.rng.integers(2, 12)
+        count = int(self.rng.integers(2, 12))
         days, in_step = self._days
         year, number = days.year.to_numpy(), days.to_numpy().astype("datetime64[D]").astype(int)
         month = (np.arange(year[0] - 1, year[-1] + 2) - 1970) * 12 + self.rng.integers(12, size=(count, 1))

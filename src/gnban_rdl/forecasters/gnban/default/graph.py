@@ -16,7 +16,7 @@ from gnban_rdl.forecasters.gnban.default.rows import Rows, Sums
 class GroupNodes:
     def __init__(self, groups: Groups, step: Step, dates: pd.DatetimeIndex) -> None:
         self.rows, self.count = Rows(groups.index(), step, dates), len(groups.sums)
-        self.members = Sums(*groups.sums[:, 2:].unbind(1))
+        self.members = Sums(groups.sums[:, 2], groups.sums[:, 3])
 
     def mean(self, nodes: Tensor, seed: Tensor) -> tuple[Tensor, Tensor]:
         """[B, G] what a member has lately sold in a step, NaN where that is nothing, and the number of members."""

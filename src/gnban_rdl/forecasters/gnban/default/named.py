@@ -12,7 +12,8 @@ class NamedLinear(nn.Linear):
     """Weights saved without one of the pieces still load: it gets zeros, and so changes nothing until it is trained."""
 
     def __init__(self, inputs: Names | int, outputs: Names | int) -> None:
-        super().__init__(*(side if isinstance(side, int) else sum(side.values()) for side in (inputs, outputs)))
+        width_in, width_out = (side if isinstance(side, int) else sum(side.values()) for side in (inputs, outputs))
+        super().__init__(width_in, width_out)
         self.names = inputs if isinstance(inputs, dict) else outputs if isinstance(outputs, dict) else {}
         self.axes = {"weight": 1} if isinstance(inputs, dict) else {"weight": 0, "bias": 0}
         self.register_state_dict_post_hook(_split)

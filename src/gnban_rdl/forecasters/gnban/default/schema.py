@@ -30,7 +30,7 @@ class Schema(BaseModel):
     def learn(cls, whole: History, sample: History, settings: DefaultSettings) -> Self:
         """Groups follow from all the series, and the rest from a sample of them."""
         ids = list(whole.keys)
-        groups = choose_groups(whole.static, ids) if settings.groups else [None] * len(KINDS)
+        groups = [columns if settings.groups else None for columns in choose_groups(whole.static, ids)]
         neighbourhood = choose_neighbourhood(whole.static, ids, whole.store) if settings.neighbours else None
         numbers = None if neighbourhood is None else membership(sample.static, [neighbourhood])[:, 0]
         return cls(

@@ -50,8 +50,8 @@ class Lifts:
         for node in nodes.T:
             if node.any():
                 present = node.unique()
-                theirs = (by_node(tally, node[:, None], sales.size)[present] for tally in (sold, due * logs.exp()))
-                table[present] = self._logs(*theirs, noise[self.monthly][present])[0]
+                made, owed = (by_node(tally, node[:, None], sales.size)[present] for tally in (sold, due * logs.exp()))
+                table[present] = self._logs(made, owed, noise[self.monthly][present])[0]
                 logs += table[node]
         own_logs, shares = self._logs(sold, due * logs.exp(), own[self.monthly])
         return table, shares, logs + own_logs
@@ -68,7 +68,7 @@ class Lifts:
         """First by family and then by code. Without `shares` [2, SIZES], they are learnt from these rows."""
         sold, due, count = sold / noise, due / noise, int(self.parents.max()) + 1
         for_families, for_codes = (None, None) if shares is None else shares
-        common, for_families = _shrunk(*(_tally(each, self.parents, count) for each in (sold, due)), for_families)
+        common, for_families = _shrunk(_tally(sold, self.parents, count), _tally(due, self.parents, count), for_families)
         common = common[:, self.parents]
         own, for_codes = _shrunk(sold, due * common, for_codes)
         return (common * own).clamp(min=LEAST).log(), torch.stack([for_families, for_codes])
