@@ -27,7 +27,7 @@ PATTERNS = {
     "life": (0.03, 0.15),
     "shifts": (0.25, 0.4),
     "shocks": (0.2, 0.2),
-    "promotions": (0.1, 0.3),
+    "promotions": (0.1, 0.27),
     "week": (0.95, 0.5),
     "paydays": (0.15, 0.03),
     "year": (0.9, 0.65),
@@ -37,14 +37,14 @@ PATTERNS = {
 PLAIN_PATTERNS = {
     "week": (0.3, 1),
     "year": (0.2, 2),
-    "holidays": (0.25, 1.5),
+    "holidays": (0.2, 1.5),
     "ramp": (0.3, 1),
-    "shifts": (0.5, 2.2),
+    "shifts": (0.6, 2.5),
     "shocks": (0.05, 1.5),
 }
 SIZES = (0.13, 1.45)  # of a retailer's drift and noise, from a whole trade's to a single item's
 SEASONAL, SEASON_POWER = ("week", "year", "holidays"), 0.35  # steady retailers have large seasons too
-PLAIN_SHARE = 0.22  # of the retailers: each of their series has one or two patterns, at full size, and no drift
+PLAIN_SHARE = 0.27  # of the retailers: each of their series has one or two patterns, at full size, and no drift
 
 
 class Draw(NamedTuple):

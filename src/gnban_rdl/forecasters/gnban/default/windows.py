@@ -15,8 +15,8 @@ from torch import Tensor
 from gnban_rdl.data.step import Step
 from gnban_rdl.forecasters.gnban.default.graph import Graph, GroupNodes
 from gnban_rdl.forecasters.gnban.default.groups import KINDS, Groups
-from gnban_rdl.forecasters.gnban.default.readings import agreement, read
-from gnban_rdl.forecasters.gnban.default.rhythm import SINGLES
+from gnban_rdl.forecasters.gnban.default.readings import Readings, agreement, read
+from gnban_rdl.forecasters.gnban.default.rhythm import NODES, SINGLES
 
 Layout = dict[str, dict[str, int]]  # for each field of a window that is made of named pieces, their widths
 
@@ -127,7 +127,7 @@ def _described(graph: Graph, series: Tensor, seed: Tensor, ahead: Tensor) -> tup
         words=graph.words.at(series, seed),
         linked=linked,
         present=present[:, 0],
-        values=torch.cat([own.nodes[:, None], shared.nodes[at]], 1),
+        values=torch.cat([_filled(own)[:, None], _filled(shared)[at]], 1),
         gaps=gaps,
         lines=own.lines,
         bases=torch.cat([bases[0].contiguous()[:, None], bases[1].contiguous()[at]], 1),
@@ -142,6 +142,12 @@ def _described(graph: Graph, series: Tensor, seed: Tensor, ahead: Tensor) -> tup
     )
     widths = {field: {name: piece.shape[-1] for name, piece in pieces.items()} for field, pieces in fields.items()}
     return window, widths | {"bases": {name: basis.shape[1] for name, basis in own.bases.items()}}
+
+
+def _filled(row: Readings) -> Tensor:
+    """The nodes, with each unknown one like the next newer. At today's level it would pass for growth or decline."""
+    newer = (torch.arange(NODES) * (row.coverage > 0)).cummax(-1).values
+    return torch.cat([row.nodes[:, :-1].gather(2, newer), row.nodes[:, -1:]], 1)
 
 
 def _borrowed(means: Tensor) -> Tensor:
