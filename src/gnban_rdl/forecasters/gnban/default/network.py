@@ -80,7 +80,7 @@ class Network(nn.Module):
         trend = readings[:, 0, 0, :1] + capped(
             design.gain * (window.shapes * bends[:, None]).mean(-1), design.largest_rise
         )
-        trend = trend * window.present.any(1, keepdim=True)  # a series with no history sells as its like do
+        trend = trend * window.has_sold  # or it has no sales to read, and keeps its level
 
         # An earlier year says how the step compared with the steps that now lie just before the seed.
         yearly = readings[..., QUERIES.index("year")]  # [B, HEADS, CHANNELS]

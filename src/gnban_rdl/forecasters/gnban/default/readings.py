@@ -28,6 +28,7 @@ class Readings(NamedTuple):
     """For B rows and H forecast steps."""
 
     level: Tensor  # [B] in units
+    has_sold: Tensor  # [B]
     spread: Tensor  # [B] the typical change from step to step, as a share
     noise: Tensor  # [B] the same as a root mean square, in levels
     facts: dict[str, Tensor]  # each [B, width], scaled to about 1
@@ -80,6 +81,7 @@ def read(graph: Rows, rows: Tensor, seed: Tensor, ahead: Tensor, fallback: Tenso
     spread = changes.amin(1).clamp(max=1)
     noise = recent.diff().square().nanmean(1).nan_to_num(0).sqrt().maximum(spread)
     idle = ((recent > 0).flip(1).cumsum(1).eq(0) & (recent.flip(1) == 0)).sum(1)  # zeros since the last sale
+    has_sold = graph.sales.before(rows, seed).imag > 0
     lines, misfit = _lines(nodes[:, 0], sums.imag[:, 0], edges)
     facts |= {
         "calm": (misfit / spread[:, None]).asinh() * 2,
@@ -91,7 +93,9 @@ def read(graph: Rows, rows: Tensor, seed: Tensor, ahead: Tensor, fallback: Tenso
         "cycle repeats": agreement(logs[:, 0], logs[:, -1], known[:, 0])[:, :1],
         "cycle size": (logs[:, -1, :SINGLES].std(1, keepdim=True) / spread[:, None]).asinh(),
     }
-    return Readings(scale.level, spread, noise, facts, nodes, sums.imag / edges.diff(), lines, bases, matches, matched)
+    return Readings(
+        scale.level, has_sold, spread, noise, facts, nodes, sums.imag / edges.diff(), lines, bases, matches, matched
+    )
 
 
 def agreement(first: Tensor, second: Tensor, known: Tensor) -> Tensor:

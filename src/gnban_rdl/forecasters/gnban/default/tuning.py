@@ -25,7 +25,7 @@ HELD_OUT_SHARE = 0.25  # of the history, at most
 # The shares of the change that are tried on the held-out window, and the gain that each must show beyond the others.
 # A change must pay, since it wears away what the network knows of cases that this data lacks.
 SHARES = {0.0: 0, 0.5: 0.005, 1.0: 0.015}
-SHORT_RUN = 60  # steps; a longer run takes smaller ones
+SHORT_RUN = 25  # steps; a longer run takes smaller ones
 CHECKED, CHECKED_EACH, CHECKED_AHEAD = 1024, 4, 14  # its windows: at most, and for each series; the steps of each
 LARGEST_ERROR = 5  # so that no one series decides
 

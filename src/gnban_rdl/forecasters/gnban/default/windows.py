@@ -39,6 +39,7 @@ class Window(NamedTuple):
     words: Tensor  # [B, attributes] rows of the table of attributes; -1 where there is none
     linked: Tensor  # [B, G] whether the group node has sales
     present: Tensor  # [B, N] whether the sales node has
+    has_sold: Tensor  # [B, 1]
     values: Tensor  # [B, 1 + G, 2 + YEARS, N] what attention reads: now, earlier years, and the cycle's profile
     gaps: Tensor  # [B, G] the log of the group's mean sales against the series'
     lines: Tensor  # [B, LINES] as in `Readings`
@@ -128,6 +129,7 @@ def _described(graph: Graph, series: Tensor, seed: Tensor, ahead: Tensor) -> tup
         linked=linked,
         present=present[:, 0],
         values=torch.cat([_filled(own)[:, None], _filled(shared)[at]], 1),
+        has_sold=own.has_sold[:, None],
         gaps=gaps,
         lines=own.lines,
         bases=torch.cat([bases[0].contiguous()[:, None], bases[1].contiguous()[at]], 1),

@@ -68,7 +68,9 @@ class Lifts:
         """First by family and then by code. Without `shares` [2, SIZES], they are learnt from these rows."""
         sold, due, count = sold / noise, due / noise, int(self.parents.max()) + 1
         for_families, for_codes = (None, None) if shares is None else shares
-        common, for_families = _shrunk(_tally(sold, self.parents, count), _tally(due, self.parents, count), for_families)
+        common, for_families = _shrunk(
+            _tally(sold, self.parents, count), _tally(due, self.parents, count), for_families
+        )
         common = common[:, self.parents]
         own, for_codes = _shrunk(sold, due * common, for_codes)
         return (common * own).clamp(min=LEAST).log(), torch.stack([for_families, for_codes])
