@@ -11,6 +11,7 @@ tables:
 download:
   competition: walmart-recruiting-store-sales-forecasting
 
+country: US
 known: [IsHoliday]
 # Both timed tables have IsHoliday. The one in features also covers weeks without a sale, and the future.
 ignore: [sales.IsHoliday]

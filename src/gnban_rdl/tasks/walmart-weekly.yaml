@@ -11,5 +11,6 @@ download:
   dataset: yasserh/walmart-dataset
 
 date_format: "%d-%m-%Y"
+country: US
 known: [Holiday_Flag]
 past: [Temperature, Fuel_Price, CPI, Unemployment]

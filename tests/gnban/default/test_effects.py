@@ -124,6 +124,12 @@ def test_holiday_is_named_in_its_part():
     ]
 
 
+def test_week_of_a_holiday_keeps_its_name_in_a_year_with_a_day_off_in_lieu():
+    panel = make_panel(np.full((1, 98), 9), 1, "week", first="2010-02-05")  # Christmas 2011 was a Sunday
+    history = replace(panel, countries=np.array(["US"], object)).history(panel.origin, 1)
+    assert fitted(history).predict(history).holidays[0, 0] == "Christmas Day"
+
+
 def test_changed_future_price_moves_only_the_drivers():
     history = shop_panel()
     model = fitted(history, steps=3)

@@ -76,7 +76,7 @@ class Occasions(BaseModel):
             return self._phased(table[np.nan_to_num(labels, nan=-1).astype(int)], step), row
         if self.source == "country" and history.countries is not None:
             countries, row = np.unique(history.countries, return_inverse=True)
-            calendars = [holidays_of(country, *_years(dates)) for country in countries]
+            calendars = [holidays_of(country, step, *_years(dates)) for country in countries]
         else:
             first, last = _years(dates)
             calendars = [{easter(year): "" for year in range(first, last + 1)} if self.source == "easter" else {}]
@@ -108,7 +108,9 @@ def occasions(history: History, drivers: bool) -> Iterator[Occasions]:
             names = [label for label in shares if label not in common][:MOST_NAMES]
             yield Occasions(source="column", factor=column.name, names=names, flags=common)
     if history.countries is not None:
-        calendars = [holidays_of(country, *_years(history.dates)) for country in np.unique(history.countries)]
+        calendars = [
+            holidays_of(country, history.step, *_years(history.dates)) for country in np.unique(history.countries)
+        ]
         names = sorted({name for days in calendars for name in days.values()})
         yield Occasions(source="country", factor=HOLIDAY, names=names)
     if step is not Step.QUARTER:
@@ -123,21 +125,23 @@ def holiday_names(history: History) -> np.ndarray | None:
     wide, at = _widened(history.dates, history.step)
     rows = []
     for country in countries:
-        days = holidays_of(country, *_years(history.dates))
+        days = holidays_of(country, history.step, *_years(history.dates))
         marks = _marked(dict(zip(days, range(1, len(days) + 1), strict=True)), wide)[at[history.observed :]]
         rows.append(np.array(["", *days.values()], object)[marks])
     return np.stack(rows)[row]
 
 
 @cache
-def holidays_of(code: str, first: int, last: int) -> dict:
+def holidays_of(code: str, step: Step, first: int, last: int) -> dict:
     """The public holidays of a country, or of a part of it such as DE-BY, by date. Names are in English."""
     import holidays
 
     if not code:
         return {}
     country, _, part = code.partition("-")
-    days = holidays.country_holidays(country, part or None, years=range(first, last + 1), language="en_US")
+    # A day off in lieu comes in some years only, and would give its holiday's week another name in those.
+    years, in_lieu = range(first, last + 1), step.days <= 1
+    days = holidays.country_holidays(country, part or None, years=years, observed=in_lieu, language="en_US")
     return {day: days.get_list(day)[0] for day in sorted(days)}
 
 
@@ -160,9 +164,10 @@ def _widened(dates: pd.DatetimeIndex, step: Step) -> tuple[np.ndarray, np.ndarra
 
 
 def _marked(numbers: dict, starts: np.ndarray) -> np.ndarray:
-    """[steps] the number of the last dated entry within each step, or 0. The last step stays empty."""
+    """[steps] the number of the first dated entry within each step, or 0. The last step stays empty."""
     marks = np.zeros(len(starts), np.int64)
     at = starts.searchsorted(np.array(list(numbers), "datetime64[D]"), side="right") - 1
     inside = (at >= 0) & (at < len(starts) - 1)
-    marks[at[inside]] = np.array(list(numbers.values()), np.int64)[inside]
+    steps, first = np.unique(at[inside], return_index=True)
+    marks[steps] = np.array(list(numbers.values()), np.int64)[inside][first]
     return marks
