@@ -64,7 +64,9 @@ class Patterns:
 
     def drift(self, n: int) -> np.ndarray:
         scales = ((2.5, 0.25), (14, 0.3), (80, 0.4), (600, 0.6))  # days, and the largest size
-        drifts = [self.wander(n, days) * (self.between(most / 10, most) * self.between(0.6, 1.4, n)) for days, most in scales]
+        drifts = [
+            self.wander(n, days) * (self.between(most / 10, most) * self.between(0.6, 1.4, n)) for days, most in scales
+        ]
         return sum(drifts[1:], drifts[0])
 
     def growth(self, n: int) -> np.ndarray:

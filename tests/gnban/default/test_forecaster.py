@@ -1,7 +1,9 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from panels import make_panel, shop_panel
@@ -10,6 +12,7 @@ from torch_frame import TensorFrame, stype
 from torch_frame.data.stats import StatType
 from torch_frame.nn import EmbeddingEncoder
 
+import gnban_rdl as gnban
 from gnban_rdl.data.step import Step
 from gnban_rdl.errors import GnbanError
 from gnban_rdl.forecasters.gnban.default import preparing, pretrain
@@ -156,3 +159,11 @@ def test_pretraining_gives_the_same_weights_from_the_same_seed(tmp_path, monkeyp
         pretrain.pretrain(tmp_path / name, seed, steps=2, device="cpu")
     first, again, other = ((tmp_path / name).read_bytes() for name in ("first", "again", "other"))
     assert first == again != other
+
+
+def test_model_stored_in_format_2_gives_the_forecast_that_it_gave_when_written():
+    stored = Path(__file__).parents[2] / "stored"
+    expected = pd.read_csv(stored / "format-2" / "expected.csv", parse_dates=["date"])
+    sales = pd.read_parquet(stored / "format-1" / "day" / "sales.parquet")
+    forecast = gnban.predict(stored / "format-2" / "model", sales, device="cpu")[expected.columns]
+    pd.testing.assert_frame_equal(forecast, expected, check_dtype=False, check_categorical=False, rtol=1e-3, atol=1e-4)
