@@ -113,6 +113,15 @@ def test_rare_event_and_the_day_before_it_are_learnt_from_three_times():
     np.testing.assert_allclose(fitted(history).predict(history).effects["event"][0], mean[500:] / 60, rtol=0.12)
 
 
+def test_vacation_that_once_followed_an_event_is_not_taken_for_its_effect():
+    event = np.isin(np.arange(314), [150, 302])
+    sales = np.random.default_rng(0).poisson(60, (5, 300))
+    sales[:, 153:157] = 1
+    panel = make_panel(sales, 14, columns=[column("event", event, 5, kind="categorical", labels=("none", "fair"))])
+    history = panel.history(panel.origin, 14)
+    assert fitted(history).predict(history).mean.min() > 24
+
+
 def test_holiday_is_named_in_its_part():
     panel = make_panel(np.full((2, 350), 9), 14, first="2023-01-01")
     history = replace(panel, countries=np.array(["DE-BY", "US"], object)).history(panel.origin, 14)

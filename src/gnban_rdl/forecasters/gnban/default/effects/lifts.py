@@ -1,5 +1,6 @@
 """An occasion's factor: what sold on it over what was expected, shrunk towards 1 unless it stands out."""
 
+import math
 from typing import NamedTuple, Self
 
 import torch
@@ -15,7 +16,7 @@ FIRST_GUESS = torch.tensor([2.0, 0.7, 0.5, 0.3, 0.2])  # how often each occurs, 
 ROUNDS, MOST_CELLS = 20, 10_000  # in which those shares are learnt, and from how many factors
 CAUTION = 2  # an occasion varies more from year to year than a plain day does
 EVEN = 0.5  # see `evenness`
-LEAST = 1e-3  # factor
+LEAST, LEAST_ONCE = 1e-3, 0.5  # factors; the second is for an occasion that has come once at most
 
 
 class Noise(NamedTuple):
@@ -59,6 +60,12 @@ class Lifts:
     def own(self, sales: Sales, expected: Tensor, noise: Noise, shares: Tensor) -> Tensor:
         """[series, codes] each series' departure from what `expected` already holds."""
         return self._logs(*self._tallies(sales, expected), noise[self.monthly], shares)[0]
+
+    def least(self) -> Tensor:
+        """[1 or series, codes] the lowest log. A slump that was seen once may as well have been a vacation."""
+        codes = self.codes[:, : self.observed]
+        times = _tally((codes != pad(codes, (1, 0))[:, :-1]).float(), codes, len(self.parents))
+        return torch.where(times > 1, -torch.inf, math.log(LEAST_ONCE))
 
     def _tallies(self, sales: Sales, expected: Tensor) -> tuple[Tensor, Tensor]:
         codes, count = self.codes[:, : self.observed], len(self.parents)

@@ -96,6 +96,7 @@ class Effects:
         noise = Noise.of(sales.units, expected)
         for place, (source, table) in enumerate(zip(sources, tables, strict=True)):
             own = source.own(sales, expected, noise, self.prior[f"own lifts {place}"])
+            own = own.maximum(source.least() - table)
             change = source.placed(own)
             logs.total.add_(change)
             expected *= change[:, past].exp()
