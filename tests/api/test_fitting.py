@@ -15,6 +15,12 @@ PARTS = ["level", "trend", "seasonal", "generic", "drivers"]
 ORIGIN = "2024-03-03"
 
 
+@pytest.fixture(autouse=True)
+def fine_tuning_is_kept(monkeypatch):
+    """On so little data it is usually undone, and these tests would not see what it does."""
+    monkeypatch.setattr("gnban_rdl.forecasters.gnban.default.tuning.SHARES", {0.0: 1e9, 1.0: 0})
+
+
 def run_file(table, folder, **options):
     folder.mkdir()
     table.to_csv(folder / "sales.csv", index=False)

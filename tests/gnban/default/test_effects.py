@@ -71,7 +71,7 @@ def test_own_and_cross_elasticities_of_the_simulator_are_recovered():
     model, one_item = fitted(history), (history.keys["item"] == "I01").to_numpy()
     aisle = (history.static["department"] == "bakery").to_numpy() & ~one_item
     found = elasticities(model, history, one_item)
-    assert found[one_item].mean() == pytest.approx(-1.6, rel=0.25)
+    assert found[one_item].mean() == pytest.approx(-1.6, rel=0.2)
     assert (found[aisle] > 0).all()
     assert found[~aisle & ~one_item] == pytest.approx(0, abs=1e-4)
     all_but_one = elasticities(model, history, ~one_item)
