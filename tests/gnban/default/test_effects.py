@@ -66,12 +66,18 @@ def test_signed_column_keeps_its_sign_against_the_data():
 
 
 def test_own_and_cross_elasticities_of_the_simulator_are_recovered():
-    panel = gnban.simulate(stores=3).panel()
+    shop = gnban.simulate(stores=3)
+    weeks = shop.tables["prices"].merge(
+        shop.truth, left_on=["store", "item", "week"], right_on=["store", "item", "date"]
+    )
+    weeks = weeks[weeks["item"] == "I01"]
+    true_elasticity = np.polyfit(np.log(weeks["price_x"]), np.log(weeks["price_y"]), 1)[0]
+    panel = shop.panel()
     history = panel.history(panel.origin, 28)
     model, one_item = fitted(history), (history.keys["item"] == "I01").to_numpy()
     aisle = (history.static["department"] == "bakery").to_numpy() & ~one_item
     found = elasticities(model, history, one_item)
-    assert found[one_item].mean() == pytest.approx(-1.6, rel=0.2)
+    assert found[one_item].mean() == pytest.approx(true_elasticity, rel=0.2)
     assert (found[aisle] > 0).all()
     assert found[~aisle & ~one_item] == pytest.approx(0, abs=1e-4)
     all_but_one = elasticities(model, history, ~one_item)
