@@ -15,6 +15,11 @@ from gnban_rdl.forecasters.gnban.training.trainer import Trainer
 from gnban_rdl.forecasters.protocol import Options
 
 
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
 def trained(plan, device=CPU, data="sales", **options):
     network = Line().to(device)
     summary = Trainer(network, SETTINGS, device, [network.hidden.weight]).train(plan, Options(**options), data)
